@@ -40,6 +40,7 @@ _FEATURE_IMPORTERS = {
     ),
     "hdf5": _importer("hdf5", "step", "frames_per_video", source=File("an HDF5 file of features by video")),
 }
+_BERT = "google-bert/bert-base-uncased"  # for its WordPieces
 _SBERT = Backend("kgcap.knowledge.sbert", "sentence-transformers/all-MiniLM-L6-v2", options=("model",))
 
 BACKENDS: dict[str, dict[str, Backend]] = {
@@ -83,9 +84,11 @@ BACKENDS: dict[str, dict[str, Backend]] = {
             "frames_per_video",
             source=File("region features with their labels"),
         ),
+        "concepts": Backend("kgcap.concepts.regions", rule="concepts"),
         "spoken": Backend("kgcap.knowledge.spoken_objects", rule="spoken"),
     },
     "speech": {
+        "none": Backend(""),
         "whisper": Backend(
             "kgcap.speech.whisper_model", "base", options=("model", "weights", "voice_threshold")
         ),
@@ -106,6 +109,18 @@ BACKENDS: dict[str, dict[str, Backend]] = {
         "sbert": _SBERT,
         "glove": Backend("kgcap.knowledge.glove", "glove.6B.300d", options=("model", "weights")),
     },
+    "concepts": {
+        "textblob": Backend("kgcap.concepts.textblob_tagger", _BERT, options=("model",)),
+        "nltk": Backend("kgcap.concepts.nltk_tagger", _BERT, options=("model", "weights")),
+    },
+    "backbone": {
+        "stored": Backend("kgcap.backbones.stored"),
+        "timm": Backend("kgcap.backbones.frame_model", "resnet18.a1_in1k", options=("model", "weights", "size")),
+        "swin": Backend(
+            "kgcap.backbones.swin", "base", files={"weights": published.VIDEO_SWIN}, options=("model", "size")
+        ),
+    },
+    "captioner": {"textkg": Backend("kgcap.training.textkg"), "cat": Backend("kgcap.training.cat")},
 }
 
 

@@ -164,16 +164,76 @@ class TextKG(Section):
         return self
 
 
+class Captioner(Chosen):
+    backend: str = "textkg"
+
+
+class Concepts(Pretrained):
+    backend: str = "textblob"
+    weights: str | None = None
+    vocabulary: Literal["all", "training"] = "all"
+
+
+class Backbone(Pretrained):
+    backend: str = "stored"
+    weights: str | None = None
+    frames: int = Field(default=64, ge=1, le=1024)
+    size: int = Field(default=224, ge=32, le=1024)
+
+
+class Cat(Section):
+    width: PositiveInt = 768
+    heads: PositiveInt = 12
+    feed_forward: PositiveInt = 3072
+    layers: PositiveInt = 12
+    hidden: PositiveInt = 512
+    dropout: Rate = 0.1
+    init_std: PositiveFloat = 0.02
+    caption_pieces: int = Field(default=50, ge=3)
+    masked_share: float = Field(default=0.5, gt=0, le=1)
+    concepts: bool = True
+    top_concepts: PositiveInt = 25
+    graph: bool = True
+    graph_bias: Literal["log", "linear"] = "log"
+    graph_lambda: float = Field(default=-10.0, lt=0)
+    video_reads_concepts: bool = True
+    concepts_read_video: bool = True
+    concept_loss: NonNegativeFloat = 0.5
+    graph_loss: NonNegativeFloat = 0.5
+    checkpointing: bool = False
+
+    @model_validator(mode="after")
+    def _can_be_built(self) -> Self:
+        if self.width % self.heads:
+            raise ValueError(f"width ({self.width}) must be a multiple of heads ({self.heads})")
+        if self.graph and self.layers < 2:
+            raise ValueError("with one layer, the graph cannot reach a word: set layers to 2 or more")
+        return self
+
+
+class Parser(Section):
+    """The concept parsers that give TextKG its regions."""
+
+    folds: int = Field(default=5, ge=2, le=100)
+    epochs: PositiveInt = 20
+    batch_size: PositiveInt = 16
+    learning_rate: PositiveFloat = 1e-3
+    seed: NonNegativeInt = 0
+
+
 class Training(Section):
     seed: NonNegativeInt = 0
     epochs: PositiveInt = 50
     batch_size: PositiveInt = 6
     captions_per_pass: PositiveInt = 20
+    passes_at_once: PositiveInt | None = None
     learning_rate: PositiveFloat = 1e-4
+    backbone_rate: NonNegativeFloat = 0.05
     warmup: Rate = 0.1
     weight_decay: NonNegativeFloat = 0.01
     gradient_norm: PositiveFloat = 1.0
     average_decay: Rate = 0.9999
+    keep: Literal["best", "last"] = "best"
     mixed_precision: bool = True
     shuffle_features: bool = False
 
@@ -187,8 +247,11 @@ class Decoding(Section):
 class Recipe(Section):
     """What decides a model's weights, given its inputs."""
 
+    captioner: Captioner = Captioner()
     tokens: Tokens = Tokens()
     textkg: TextKG = TextKG()
+    backbone: Backbone = Backbone()
+    cat: Cat = Cat()
     training: Training = Training()
 
 
@@ -202,11 +265,21 @@ class Run(Recipe):
     general_graph: GeneralGraph = GeneralGraph()
     retrieval: Retrieval
     words: Words
+    concepts: Concepts = Concepts()
+    parser: Parser = Parser()
     use: Use = Use()
     decoding: Decoding = Decoding()
 
     @model_validator(mode="after")
     def _knowledge_can_work(self) -> Self:
+        if self.captioner.backend != "textkg":
+            return self
+        spoken = self.use.regions and self.regions.backend == "spoken"
+        heard = self.use.specific_graph and not self.specific_graph.transcripts
+        if self.speech.backend == "none" and (self.use.text or heard or spoken):
+            raise ValueError(
+                "with no speech, set use.text and use.specific_graph to false, and take no spoken objects"
+            )
         if (self.use.general_graph or self.use.specific_graph) and self.textkg.blocks < 2:
             raise ValueError(
                 "with one block, knowledge cannot reach the external head: set textkg.blocks to 2 or more"

@@ -59,3 +59,8 @@ VISUAL_GENOME_LABELS = File(
     url="https://raw.githubusercontent.com/airsplay/py-bottom-up-attention/master/demo/data/genome/"
     "1600-400-20/objects_vocab.txt",
 )
+VIDEO_SWIN = File(
+    "Video Swin-B's Kinetics-600 weights",
+    url="https://github.com/SwinTransformer/storage/releases/download/v1.0.4/"
+    "swin_base_patch244_window877_kinetics600_22k.pth",
+)

@@ -1,0 +1,1 @@
+"""CAT's concepts: labels from captions, and predicted ones as regions."""
