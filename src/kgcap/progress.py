@@ -13,8 +13,8 @@ SECONDS_BETWEEN_LINES = 15
 log = logging.getLogger(__name__)
 
 
-def progress(items: Iterable[Item], unit: str) -> Iterator[Item]:
-    total = len(items) if isinstance(items, Sized) else None
+def progress(items: Iterable[Item], unit: str, total: int | None = None) -> Iterator[Item]:
+    total = len(items) if isinstance(items, Sized) else total
     began = shown = time.monotonic()
     for done, item in enumerate(items, start=1):
         yield item

@@ -6,6 +6,7 @@ import h5py
 import numpy as np
 from numpy.typing import NDArray
 
+from kgcap.store.spans import span_index
 from kgcap.store.transcripts import Segment
 
 
@@ -39,6 +40,9 @@ def spoken(segments: Iterable[Segment], start: float | None, end: float | None) 
 
 def region_frames(regions: h5py.Group, start: float | None, end: float | None) -> NDArray[np.int64]:
     """A clip's frames. Spoken objects are events, so a clip without one does not take the closest."""
+    if "spans" in regions:  # predicted concepts, which are one frame for each clip
+        index = span_index(regions, start, end)
+        return np.array([] if index is None else [index], np.int64)
     times = regions["times"][:]
     if regions.attrs.get("events"):
         return np.flatnonzero((times >= (start or 0.0)) & (times < (np.inf if end is None else end)))

@@ -57,7 +57,7 @@ def test_cached_search_of_a_batch_equals_plain_search_of_each_clip(seed, beam):
     model = random_model(1 + seed % 3, writable=8, seed=seed)
     context = random_context(regions=(3, seed % 2), transcript=(2, seed % 3), seed=seed)
     expected = [plain_beam(model, one_clip(context, clip), beam, 6) for clip in (0, 1)]
-    assert search(model, context, 2, 6, Decoding(beam=beam), CPU) == expected
+    assert search(model, model.encode(context), 2, 6, Decoding(beam=beam), CPU) == expected
 
 
 @pytest.mark.parametrize("penalty", [0, 1])
@@ -70,7 +70,7 @@ def test_a_beam_that_holds_everything_finds_the_best_caption(seed, penalty):
         return uncached(model, context, ids)[range(len(targets)), targets].sum() / len(targets) ** penalty
 
     best = max((list(ids) for length in (1, 2, 3) for ids in product([4, 5, 6], repeat=length)), key=score)
-    assert search(model, context, 1, 3, Decoding(beam=100, length_penalty=penalty), CPU) == [best]
+    assert search(model, model.encode(context), 1, 3, Decoding(beam=100, length_penalty=penalty), CPU) == [best]
 
 
 @pytest.mark.parametrize("beam", [1, 4])
@@ -78,6 +78,6 @@ def test_marks_are_never_written_and_a_caption_is_never_empty(beam):
     model = random_model()
     for head in model.external_head, model.internal_head:
         head.bias.data[: UNKNOWN + 1] = 20
-    for ids in search(model, random_context(), 2, 5, Decoding(beam=beam), CPU):
+    for ids in search(model, model.encode(random_context()), 2, 5, Decoding(beam=beam), CPU):
         assert len(ids) == 1
         assert ids[0] > UNKNOWN

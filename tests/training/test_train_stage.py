@@ -128,7 +128,7 @@ def test_the_average_follows_its_decay():
     trainer = Trainer(random_model(), Training(learning_rate=0.1, average_decay=0.2), 10, torch.device("cpu"))
     expected = trainer.model.external_head.weight.detach().clone()
     for decay in 1 / 10, 2 / 11, 0.2:
-        trainer.learn(random_context(), packed([[5]], [[6]]))
+        trainer.learn([(random_context(), packed([[5]], [[6]]))])
         expected = decay * expected + (1 - decay) * trainer.model.external_head.weight.detach()
     torch.testing.assert_close(trainer.average.external_head.weight, expected)
 

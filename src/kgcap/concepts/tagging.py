@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from functools import cache
 from typing import Literal
 
 from kgcap.words import split_words
@@ -12,6 +13,9 @@ PARTS: dict[str, Part] = {"NN": "noun", "VB": "verb"}
 # concept, so the other auxiliaries stay.
 NOT_CONCEPTS = frozenset({"be"})
 
+# NLTK's tokenizer takes longer than tagging, and what it makes of a word does not depend on the next.
+_split = cache(split_words)
+
 
 @dataclass(frozen=True)
 class Tagger:
@@ -20,7 +24,7 @@ class Tagger:
 
     def nouns_and_verbs(self, caption: str) -> Iterator[tuple[str, Part]]:
         """As written, without numbers and the ends of contractions: 's, or s where apostrophes were lost."""
-        words = split_words(caption)
+        words = [word for chunk in caption.split() for word in _split(chunk)]
         for word, tag in zip(words, self.tags(words), strict=True):
             if tag[:2] in PARTS and len(word) > 1 and word[0].isalpha():
                 yield word, PARTS[tag[:2]]

@@ -17,7 +17,6 @@ from kgcap.config import Appearance
 from kgcap.errors import KgcapError
 from kgcap.pretrained import best_device, loading, loading_weights, model_files
 
-KEY = "appearance.model"
 # The file that timm reads in place of the pickle that a model's record names.
 SAFE_COPIES = {
     "pytorch_model.bin": "model.safetensors",
@@ -25,31 +24,35 @@ SAFE_COPIES = {
 }
 
 
-def fetch(model: str) -> list[Path]:
-    with loading(model, KEY):
+def fetch(model: str, section: str = "appearance") -> list[Path]:
+    key = f"{section}.model"
+    with loading(model, key):
         source, name = timm.models.parse_model_name(model)
         record = None if source else timm.get_pretrained_cfg(name)
         if not source and not (record and record.has_weights):
             raise ValueError("timm has no published weights of that name")
     if source == "hf-hub" and "@" not in name:
-        return model_files(name, ["config.json", "model.safetensors"], KEY)
+        return model_files(name, ["config.json", "model.safetensors"], key)
     if record and record.hf_hub_id:
         file = record.hf_hub_filename or "pytorch_model.bin"
         if (file := SAFE_COPIES.get(file, file)).endswith(".safetensors"):
-            return model_files(record.hf_hub_id, [file], KEY)
+            return model_files(record.hf_hub_id, [file], key)
     return []  # a folder, a pinned revision or another format, which timm gets itself
+
+
+def create(name: str, weights: str | None, section: str) -> Any:
+    """The classifier stays, since timm loads strictly only with it."""
+    with loading(name, f"{section}.model"):
+        model = timm.create_model(name, pretrained=not weights)
+    if weights:
+        with loading_weights(weights, f"{section}.weights", f"the weights of {name} in timm's layout"):
+            model.load_state_dict(timm.models.load_state_dict(weights), strict=True)
+    return model
 
 
 def load(settings: Appearance) -> Callable[[Sequence[Image.Image]], NDArray[np.float32]]:
     device, clip = best_device(), settings.backend == "clip"
-    name = _clip_name(settings.model) if clip else settings.model
-    # The classifier stays, since timm loads strictly only with it.
-    with loading(settings.model, KEY):
-        model: Any = timm.create_model(name, pretrained=not settings.weights)
-    if settings.weights:
-        expected = f"the weights of {settings.model} in timm's layout"
-        with loading_weights(settings.weights, "appearance.weights", expected):
-            model.load_state_dict(timm.models.load_state_dict(settings.weights), strict=True)
+    model = create(_clip_name(settings.model) if clip else settings.model, settings.weights, "appearance")
     model.eval().to(device, memory_format=torch.channels_last)
     preprocessing = timm.data.resolve_model_data_config(model)
     if clip:
@@ -69,8 +72,8 @@ def _clip_name(model: str) -> str:
     """timm gives weights trained with QuickGELU that activation only under a second name."""
     if not timm.is_model(model) or "_clip_" not in model or "." not in model or "_ft_" in model:
         raise KgcapError(
-            f"{model!r} is not timm's name of a CLIP image encoder with its projection. Set `{KEY}` to one, "
-            "such as vit_base_patch32_clip_224.laion400m_e32, or `appearance.backend` to timm."
+            f"{model!r} is not timm's name of a CLIP image encoder with its projection. Set `appearance.model` "
+            "to one, such as vit_base_patch32_clip_224.laion400m_e32, or `appearance.backend` to timm."
         )
     quick = model.replace("_clip_", "_clip_quickgelu_")
     return quick if quick in timm.list_pretrained() else model

@@ -1,6 +1,8 @@
 """Sampling a video's pictures by timestamp."""
 
-from collections.abc import Iterator
+import math
+from collections.abc import Iterable, Iterator
+from itertools import chain, count, repeat
 from pathlib import Path
 
 import av
@@ -30,18 +32,31 @@ class SampledVideo:
         self._scaler = VideoReformatter()
 
     def __iter__(self) -> Iterator[Image.Image]:
+        return self.at(step / self.fps for step in count())
+
+    def measure(self) -> float:
+        """The duration, by decoding."""
+        list(self.at([]))
+        return self.duration
+
+    def at(self, moments: Iterable[float], hold_last: bool = False) -> Iterator[Image.Image]:
+        """The pictures at rising times. Times past the end get none or, with `hold_last`, the last frame."""
         with open_video(self.path) as container:
-            stream = _picture_stream(container)
-            step = 0
+            stream, times = _picture_stream(container), chain(moments, repeat(math.inf))
+            aspect, moment, frame = float(stream.sample_aspect_ratio or 1), next(times), None
             for frame, self.duration in _frames_until(container, stream):
                 check_length(self.duration)
                 picture = None
-                while step / self.fps < self.duration - ROUNDING:
-                    picture = picture or self._upright(frame, float(stream.sample_aspect_ratio or 1))
+                while moment < self.duration - ROUNDING:
+                    picture = picture or self._upright(frame, aspect)
                     yield picture
-                    step += 1
-            if not step:
+                    moment = next(times)
+            if frame is None or self.duration <= ROUNDING:
                 raise BadVideo("has no frame that can be decoded. Replace the file.")
+            while hold_last and moment < math.inf:
+                picture = picture or self._upright(frame, aspect)
+                yield picture
+                moment = next(times)
             stated = _stated_end(container, stream)
             if self.duration < stated - max(MISSING_SECONDS_ALLOWED, 0.02 * stated):
                 raise BadVideo(

@@ -1,10 +1,12 @@
 """What the training loop and the decoder ask of a captioner."""
 
 from dataclasses import dataclass, fields, replace
-from typing import Any, Protocol, Self
+from typing import Any, NamedTuple, Protocol, Self
 
 import torch
 from torch import Tensor
+
+from kgcap.store.vocabulary import START
 
 
 @dataclass(frozen=True)
@@ -17,12 +19,16 @@ class Tensors:
 class Captions(Tensors):
     """All captions of a clip, end to end in one row, so that one context serves them all.
 
-    Each tensor is (clips, slots). A caption of n words takes n + 1 slots; spare slots are zero.
+    Each tensor is (clips, slots). Spare slots are zero, as is the target of a slot that has none.
     """
 
     words: Tensor  # the start mark, then the words
-    targets: Tensor  # the words, then the end mark
+    targets: Tensor  # for TextKG the next word, and for CAT the one that was masked
     positions: Tensor  # from zero in each caption
+
+    def counts(self) -> Tensor:
+        """(clips,): how many captions each has."""
+        return (self.words == START).sum(dim=1)
 
     def visible(self) -> Tensor:
         """(clips, slots, slots): a slot reads itself and the earlier slots of its own caption."""
@@ -30,9 +36,19 @@ class Captions(Tensors):
         return (slots <= slots[:, None]) & (slots >= (slots - self.positions)[..., None])
 
 
+class Share(NamedTuple):
+    """How much of a step's target words and captions one part of it holds."""
+
+    words: float
+    captions: float
+
+
+WHOLE = Share(1.0, 1.0)
+
+
 class Captioner(Protocol):
-    def loss(self, context: Any, captions: Captions) -> Tensor:
-        """The mean loss of a word."""
+    def loss(self, context: Any, captions: Captions, share: Share = WHOLE) -> Tensor:
+        """The losses of a step's parts add up to that of the whole."""
 
     def encode(self, context: Any) -> Any:
         """The state before the first word: one empty hypothesis for each clip."""

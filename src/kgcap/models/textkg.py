@@ -12,7 +12,7 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from kgcap.config import TextKG as Settings
-from kgcap.models.interface import Captions
+from kgcap.models.interface import WHOLE, Captions, Share
 from kgcap.models.layers import Keys, Layer
 from kgcap.models.textkg_tokens import Context, Embedder, Sizes
 from kgcap.store.vocabulary import PAD
@@ -151,14 +151,14 @@ class TextKG(nn.Module):
         used = captions.targets != PAD
         return self.external_head(external[used]), self.internal_head(internal[used])
 
-    def loss(self, context: Context, captions: Captions) -> Tensor:
+    def loss(self, context: Context, captions: Captions, share: Share = WHOLE) -> Tensor:
         """Equation 3."""
-        targets, share = captions.targets[captions.targets != PAD], self.settings.external_loss_share
+        targets, mix = captions.targets[captions.targets != PAD], self.settings.external_loss_share
         external, internal = (
             F.cross_entropy(logits, targets, label_smoothing=self.settings.label_smoothing)
             for logits in self(context, captions)
         )
-        return share * external + (1 - share) * internal
+        return share.words * (mix * external + (1 - mix) * internal)
 
     def next_word(self, state: State, words: Tensor, parents: Tensor) -> tuple[Tensor, State]:
         """Equation 1, which mixes probabilities, not logits."""

@@ -9,13 +9,21 @@ from PIL import Image
 
 
 def append_frames(group: h5py.Group, pictures: Iterable[Image.Image], fps: float, quality: int) -> None:
+    append_jpegs(group, pictures, quality)
+    group["times"] = np.arange(len(group["jpeg"])) / fps
+
+
+def append_jpegs(group: h5py.Group, pictures: Iterable[Image.Image], quality: int) -> None:
     jpeg = group.create_dataset("jpeg", (0,), h5py.vlen_dtype(np.uint8), maxshape=(None,), chunks=(64,))
     for step, picture in enumerate(pictures):
         encoded = BytesIO()
         picture.save(encoded, "JPEG", quality=quality)
         jpeg.resize((step + 1,))
         jpeg[step] = np.frombuffer(encoded.getbuffer(), np.uint8)
-    group["times"] = np.arange(len(jpeg)) / fps
+
+
+def read_picture(jpeg: h5py.Dataset, row: int) -> Image.Image:
+    return Image.open(BytesIO(jpeg[row].tobytes()))
 
 
 def frame_batches(group: h5py.Group, steps: Iterable[int], size: int) -> Iterator[list[Image.Image]]:
@@ -23,7 +31,7 @@ def frame_batches(group: h5py.Group, steps: Iterable[int], size: int) -> Iterato
     jpeg = group["jpeg"]
     batch: list[Image.Image] = []
     for step in steps:
-        picture = Image.open(BytesIO(jpeg[step].tobytes()))
+        picture = read_picture(jpeg, step)
         if batch and (len(batch) == size or picture.size != batch[0].size):
             yield batch
             batch = []

@@ -1,6 +1,6 @@
 """A run's captions in the field's two JSON shapes."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +9,7 @@ from kgcap.store.files import FORMAT_VERSION, Settings, write_json, write_plain_
 
 
 def write_predictions(
-    coco: Path, activitynet: Path, settings: Settings, captions: Sequence[tuple[Clip, str]]
+    coco: Path, activitynet: Path, settings: Settings, captions: Sequence[tuple[Clip, Mapping[str, Any]]]
 ) -> None:
     # COCO results are a bare list, so each entry carries the version.
     write_plain_json(
@@ -17,18 +17,18 @@ def write_predictions(
         [
             {
                 "image_id": clip.id,
-                "caption": caption,
+                **entry,
                 "video": clip.video,
                 "start": clip.start,
                 "end": clip.end,
                 "format_version": FORMAT_VERSION,
             }
-            for clip, caption in captions
+            for clip, entry in captions
         ],
     )
     results: dict[str, list[dict[str, Any]]] = {}
-    for clip, caption in captions:
-        results.setdefault(clip.video, []).append({"sentence": caption, "timestamp": [clip.start, clip.end]})
+    for clip, entry in captions:
+        results.setdefault(clip.video, []).append({"sentence": entry["caption"], "timestamp": [clip.start, clip.end]})
     external = {"used": True, "details": "pretrained extractors"}
     write_json(
         activitynet,

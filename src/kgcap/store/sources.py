@@ -12,6 +12,8 @@ class Sources:
     clips: Path
     appearance: list[Path] = field(default_factory=list)
     motion: list[Path] = field(default_factory=list)
+    dense_frames: list[Path] = field(default_factory=list)
+    concepts: list[Path] = field(default_factory=list)
     regions: list[Path] = field(default_factory=list)
     transcripts: list[Path] = field(default_factory=list)
     general_graph: list[Path] = field(default_factory=list)

@@ -11,22 +11,20 @@ from kgcap.pretrained import best_device
 from kgcap.progress import progress
 from kgcap.store.clips import Clip
 from kgcap.store.vocabulary import END, PAD, START, UNKNOWN
-from kgcap.training.examples import Examples
-from kgcap.words import join_words
+from kgcap.training.usable import ClipSource
 
 CLIPS_AT_ONCE = 32
 
 
 @torch.inference_mode()
 def search(
-    model: Captioner, context: Any, clips: int, max_words: int, settings: Decoding, device: torch.device
+    model: Captioner, state: Any, clips: int, max_words: int, settings: Decoding, device: torch.device
 ) -> list[list[int]]:
-    """The word ids of each clip's caption, which is never empty. A beam of 1 is greedy search.
+    """The word ids of each clip's caption, which is never empty, from the encoded `state`. A beam of 1 is greedy.
 
     Of the hypotheses that finish inside the beam, the winner has the highest log probability divided by its
     length (end mark included) to the power `length_penalty`.
     """
-    state = model.encode(context)
     words = torch.full((clips, 1), START, device=device)
     parents, totals = torch.zeros_like(words), torch.zeros(clips, 1, device=device)
     written = words.new_empty(clips, 1, 0)
@@ -58,17 +56,17 @@ def search(
     return [[word for word in row if word not in (END, PAD)] for row in best.tolist()]
 
 
+@torch.inference_mode()
 def caption_clips(
-    model: Captioner, examples: Examples, clips: Sequence[Clip], settings: Decoding
-) -> list[str]:
-    """A caption for each clip, in full precision on every device."""
-    device = best_device()
+    model: Captioner, examples: ClipSource, clips: Sequence[Clip], settings: Decoding, at_once: int | None = None
+) -> list[dict[str, Any]]:
+    """Each clip's prediction, in full precision on every device."""
+    device, size = best_device(), at_once or CLIPS_AT_ONCE
     ordered = sorted(clips, key=examples.length)
-    captions = {}
-    for first in progress(range(0, len(ordered), CLIPS_AT_ONCE), "batches"):
-        batch = ordered[first : first + CLIPS_AT_ONCE]
-        context = examples.context(batch).to(device)
-        found = search(model, context, len(batch), examples.limits.caption_words, settings, device)
-        for clip, ids in zip(batch, found, strict=True):
-            captions[clip.id] = join_words([examples.vocabulary.words[index] for index in ids])
-    return [captions[clip.id] for clip in clips]
+    entries: dict[Clip, dict[str, Any]] = {}
+    for first in progress(range(0, len(ordered), size), "batches"):
+        batch = ordered[first : first + size]
+        state = model.encode(examples.context(batch).to(device))
+        found = search(model, state, len(batch), examples.longest_caption, settings, device)
+        entries |= zip(batch, examples.entries(found, state), strict=True)
+    return [entries[clip] for clip in clips]

@@ -22,14 +22,16 @@ from kgcap.store.status import read_status
 from kgcap.store.transcripts import read_transcripts
 from kgcap.store.vocabulary import END, START, UNKNOWN, read_vocabulary
 from kgcap.timeline import evenly
-from kgcap.words import label_words, split_words
-
-Array = NDArray[Any]
+from kgcap.training.arrays import Array, feature_size, id_rows, read_rows, stack_padded
+from kgcap.training.batches import Pass
+from kgcap.training.usable import usable_clips, video_ends
+from kgcap.words import join_words, label_words, split_words
 
 
 class Examples:
     def __init__(self, sources: Sources, limits: Tokens) -> None:
         self.limits, self._sources = limits, sources
+        self.longest_caption = limits.caption_words
         self.vocabulary = read_vocabulary(sources.words[0])
         self._clips = read_clips(sources.clips)
         self._appearance = Shards(sources.appearance, "appearance")
@@ -43,8 +45,8 @@ class Examples:
         self._encode = lru_cache(2**18)(lambda text: [self._ids.get(w, UNKNOWN) for w in split_words(text)])
         self._encode_label = lru_cache(None)(lambda label: [self._ids[word] for word in label_words(label)])
         self.sizes = Sizes(
-            video=_feature_size(self._appearance) + _feature_size(self._motion),
-            region=_feature_size(self._regions),
+            video=feature_size(self._appearance) + feature_size(self._motion),
+            region=feature_size(self._regions),
             word=self.vocabulary.vectors.shape[1],
             writable_words=self.vocabulary.writable,
             trained_words=self.vocabulary.trained,
@@ -63,20 +65,11 @@ class Examples:
             if files
         ]
         if used:
-            ends = {
-                video: min(shards[video].attrs["duration"] for shards in used)
-                for video in used[0]
-                if all(video in shards for shards in used)
-            }
+            ends = video_ends(used)
         else:  # speech alone; a shard's status lies beside it
             read = read_status(path.with_suffix(".json") for path in self._sources.transcripts)
             ends = dict.fromkeys(read.seconds, np.inf)
-        annotated = [clip for clip in self._clips if clip.split == split]
-        usable = [clip for clip in annotated if clip.captions and (clip.start or 0) < ends.get(clip.video, 0)]
-        if not usable:
-            remedy = "Mend the videos named in skipped.json" if annotated else "Add some to the annotations"
-            raise KgcapError(f"No usable clip among the {len(annotated)} of the {split} split. {remedy}.")
-        return usable
+        return usable_clips(self._clips, split, ends)
 
     def length(self, clip: Clip) -> int:
         """The clip's context tokens, knowledge apart, for grouping clips of similar length."""
@@ -87,6 +80,13 @@ class Examples:
     def context(self, clips: Sequence[Clip]) -> Context:
         parts = zip(*(self._context(clip) for clip in clips), strict=True)
         return Context(*(torch.from_numpy(stack_padded(part)) for part in parts))
+
+    def batch(self, passes: Sequence[Pass], randoms: Sequence[Any]) -> tuple[Context, Captions]:
+        clips, captions = zip(*passes, strict=True)
+        return self.context(clips), self.captions(captions)
+
+    def entries(self, ids: Sequence[Sequence[int]], state: Any) -> list[dict[str, Any]]:
+        return [{"caption": join_words([self.vocabulary.words[index] for index in row])} for row in ids]
 
     def captions(self, texts: Sequence[Sequence[str]]) -> Captions:
         """`texts` has the captions of each clip of a batch."""
@@ -104,27 +104,27 @@ class Examples:
         video, regions, labels = np.zeros((0, 0), np.float32), np.zeros((0, 0), np.float32), []
         if self._sources.appearance:
             appearance, steps = self._appearance[clip.video], self._steps(clip)
-            video = _rows(appearance["features"], steps)
+            video = read_rows(appearance["features"], steps)
             if self._sources.motion:
                 motion = self._motion[clip.video]
-                video = np.hstack([video, _rows(motion["features"], aligned(steps, appearance, motion))])
+                video = np.hstack([video, read_rows(motion["features"], aligned(steps, appearance, motion))])
         if self._sources.regions:
             group, rows = self._regions[clip.video], self._region_rows(clip)
-            regions, labels = _rows(group["features"], rows), list(_rows(group["labels"].asstr(), rows))
+            regions, labels = read_rows(group["features"], rows), list(read_rows(group["labels"].asstr(), rows))
         retrieved = self._knowledge.of(clip.id) if self._knowledge else {}
         far_ends, relations = {}, {}
         for label in set(labels):
             facts = [fact for fact, _ in retrieved.get(label, [])]
-            far_ends[label] = _id_rows([self._encode(fact.far_end) for fact in facts])
+            far_ends[label] = id_rows([self._encode(fact.far_end) for fact in facts])
             relations[label] = [self._relations.get(fact.directed_relation, 0) for fact in facts]
         return (
             video,
             np.ones(len(video), bool),
             regions,
             np.ones(len(regions), bool),
-            _id_rows([self._encode_label(label) for label in labels]),
+            id_rows([self._encode_label(label) for label in labels]),
             stack_padded([far_ends[label] for label in labels]) if labels else np.zeros((0, 0, 0), np.int64),
-            _id_rows([relations[label] for label in labels]),
+            id_rows([relations[label] for label in labels]),
             np.array(self._transcript(clip), np.int64),
         )
 
@@ -141,7 +141,7 @@ class Examples:
         )
         if len(rows) > self.limits.regions:
             rows = np.sort(
-                rows[np.argsort(-_rows(group["scores"], rows), kind="stable")[: self.limits.regions]]
+                rows[np.argsort(-read_rows(group["scores"], rows), kind="stable")[: self.limits.regions]]
             )
         return rows
 
@@ -149,26 +149,3 @@ class Examples:
         return self._encode(spoken(self._speech[clip.video], clip.start, clip.end))[
             : self.limits.transcript_words
         ]
-
-
-def stack_padded(arrays: Sequence[Array]) -> Array:
-    """Stack arrays, with zeros up to the largest of each dimension."""
-    shape = np.max([array.shape for array in arrays], axis=0)
-    stacked = np.zeros((len(arrays), *shape), arrays[0].dtype)
-    for row, array in zip(stacked, arrays, strict=True):
-        row[tuple(slice(size) for size in array.shape)] = array
-    return stacked
-
-
-def _id_rows(rows: Sequence[Sequence[int]]) -> Array:
-    return stack_padded([np.array(row, np.int64) for row in rows]) if rows else np.zeros((0, 0), np.int64)
-
-
-def _rows(dataset: h5py.Dataset, rows: Array) -> Array:
-    """Sorted rows of a dataset. One slice is much quicker than HDF5's own selection."""
-    first, last = (rows[0], rows[-1]) if len(rows) else (0, -1)
-    return dataset[first : last + 1][rows - first]
-
-
-def _feature_size(shards: Shards) -> int:
-    return next((shards[video]["features"].shape[1] for video in shards), 0)

@@ -18,7 +18,8 @@ from kgcap.scoring.ptb import tokenize
 from kgcap.store.files import HEADER_KEY, check_header, make_header, reading, replacing
 from kgcap.training.batches import epoch_batches
 from kgcap.training.decoding import caption_clips
-from kgcap.training.examples import Examples
+from kgcap.training.feeding import Feeder
+from kgcap.training.usable import ClipSource
 from kgcap.training.trainer import Trainer
 
 SECONDS_BETWEEN_SAVES = 120
@@ -34,7 +35,7 @@ class Record:
     best_weights: dict[str, Tensor] = field(default_factory=dict)
 
 
-def fit(model: Any, examples: Examples, settings: Training, resume: Path) -> Record:
+def fit(model: Any, examples: ClipSource, settings: Training, resume: Path) -> Record:
     """Train a Captioner, continuing from the file `resume` if it exists. Test clips are never read."""
     training, validation = examples.clips("train"), examples.clips(examples.checkpoint_split)
     lengths = [examples.length(clip) for clip in progress(training, "clips")]
@@ -57,19 +58,20 @@ def fit(model: Any, examples: Examples, settings: Training, resume: Path) -> Rec
         log.info("resuming at step %d", trainer.step)
 
     for epoch in range(len(record.history) + 1, settings.epochs + 1):
-        saved = time.monotonic()
-        for batch in progress(
-            epoch_batches(training, lengths, settings, epoch)[len(record.losses) :], "steps"
-        ):
-            clips, captions = zip(*batch, strict=True)
-            record.losses.append(trainer.learn(examples.context(clips), examples.captions(captions)))
+        began = saved = time.monotonic()
+        batches = epoch_batches(training, lengths, settings, epoch)[len(record.losses) :]
+        feeder = Feeder(examples, settings)
+        for parts in progress(feeder(batches, trainer.step), "steps", len(batches)):
+            record.losses.append(trainer.learn(parts))
             if time.monotonic() - saved >= SECONDS_BETWEEN_SAVES:
                 _save(resume, trainer, record)
                 saved = time.monotonic()
 
-        written = caption_clips(trainer.average, examples, validation, Decoding())
-        score = cider([tokenize(caption) for caption in written], references)
-        if all(score >= earlier["val_cider"] for earlier in record.history):  # a tie goes to the later epoch
+        idle = feeder.waited / (time.monotonic() - began)
+        written = caption_clips(trainer.average, examples, validation, Decoding(), settings.passes_at_once)
+        score = cider([tokenize(entry["caption"]) for entry in written], references)
+        # A tie goes to the later epoch.
+        if settings.keep == "last" or all(score >= earlier["val_cider"] for earlier in record.history):
             record.best_epoch = epoch
             record.best_weights = {
                 name: weight.to("cpu", copy=True) for name, weight in trainer.average.state_dict().items()
@@ -78,7 +80,7 @@ def fit(model: Any, examples: Examples, settings: Training, resume: Path) -> Rec
         record.history.append({"epoch": epoch, "loss": loss, "val_cider": score})
         record.losses = []
         _save(resume, trainer, record)
-        log.info("epoch %d of %d: loss %.3f, validation CIDEr %.1f", epoch, settings.epochs, loss, score)
+        log.info("epoch %d of %d: loss %.3f, validation CIDEr %.1f, %.1f%% of the time waiting for data", epoch, settings.epochs, loss, score, 100 * idle)
     return record
 
 

@@ -8,6 +8,7 @@ from typing import Any
 
 import torch
 
+from kgcap.backends import backend_module
 from kgcap.config import Recipe
 from kgcap.digests import digest, file_digest
 from kgcap.models.textkg import TextKG
@@ -23,13 +24,10 @@ def train_model(
     sources: Sources, recipe: Recipe, provenance: dict[str, Any], resume: Path, output: Path
 ) -> None:
     """State in the folder `resume` is used only if settings, code and inputs are all the same."""
-    examples = Examples(sources, recipe.tokens)
-    vocabulary = examples.vocabulary
+    captioner = backend_module("captioner", recipe.captioner.backend)
+    examples = captioner.open_examples(sources, recipe)
     torch.manual_seed(recipe.training.seed)
-    model = TextKG(recipe.textkg, examples.sizes)
-    vectors = torch.from_numpy(vocabulary.vectors)
-    model.embed.words.tuned.weight.data.copy_(vectors[: vocabulary.trained])
-    model.embed.words.unseen = vectors[vocabulary.trained :]
+    model = captioner.build(recipe, examples)
 
     key = digest([recipe.model_dump(), provenance, [file_digest(path) for path in sources.files()]])
     state = resume / f"{key}.pt"
@@ -42,15 +40,13 @@ def train_model(
         record.history[record.best_epoch - 1]["val_cider"],
     )
     description = {
-        "captioner": "textkg",
-        "recipe": recipe.model_dump(),
-        "sizes": asdict(examples.sizes),
+        "captioner": recipe.captioner.backend,
+        "recipe": recipe.model_dump(exclude_unset=True),
         "best_epoch": record.best_epoch,
         "history": record.history,
         "versions": {name: version(name) for name in ("kgcap", "torch")},
         "threads": torch.get_num_threads(),
-        "relations": vocabulary.relations,
-        "words": vocabulary.words[: vocabulary.trained],
+        **captioner.describe(examples),
     }
     write_model(output, provenance, record.best_weights, description)
     state.unlink()

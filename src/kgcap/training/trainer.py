@@ -1,6 +1,8 @@
 """One optimisation step, and all the state that a resumed run needs."""
 
 import copy
+from collections import defaultdict
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -9,7 +11,7 @@ from torch import Tensor
 
 from kgcap.config import Training
 from kgcap.errors import KgcapError
-from kgcap.models.interface import Captions
+from kgcap.models.interface import Captions, Share
 
 
 def rate_factor(step: int, steps: int, warmup: float) -> float:
@@ -26,28 +28,39 @@ class Trainer:
         self.model = model.to(device).train()
         self.average = copy.deepcopy(self.model).eval().requires_grad_(False)
         self.step = 0
-        weights = list(model.parameters())
-        groups: list[dict[str, Any]] = [  # biases, norms and type vectors do not decay
-            {"params": [weight for weight in weights if weight.ndim > 1]},
-            {"params": [weight for weight in weights if weight.ndim <= 1], "weight_decay": 0.0},
+        kinds: dict[tuple[bool, bool], list[Tensor]] = defaultdict(list)
+        for name, weight in model.named_parameters():
+            # Biases, norms and type vectors do not decay, nor do the tables of attention biases.
+            decays = weight.ndim > 1 and not name.endswith(("graph.logits", "bias_table"))
+            kinds[decays, ".backbone." in name].append(weight)
+        groups = [
+            {
+                "params": weights,
+                "weight_decay": settings.weight_decay * decays,
+                "peak": settings.learning_rate * (settings.backbone_rate if backbone else 1),
+            }
+            for (decays, backbone), weights in kinds.items()
         ]
-        self.optimizer = torch.optim.AdamW(groups, weight_decay=settings.weight_decay, fused=True)
+        self.optimizer = torch.optim.AdamW(groups, fused=True)
         self.precision = torch.float32
         if device.type == "cuda" and settings.mixed_precision:
             self.precision = torch.bfloat16 if torch.cuda.is_bf16_supported(False) else torch.float16
         self.scaler = torch.amp.GradScaler(device.type, enabled=self.precision == torch.float16)
 
-    def learn(self, context: Any, captions: Captions) -> float:
+    def learn(self, parts: Sequence[tuple[Any, Captions]]) -> float:
+        """One step on contexts with their captions. The gradients of the parts add up."""
         # Dropout is seeded by the step, so no generator's state has to be saved.
         torch.manual_seed(int(np.random.SeedSequence([self.settings.seed, self.step]).generate_state(1)[0]))
         for group in self.optimizer.param_groups:
-            group["lr"] = self.settings.learning_rate * rate_factor(
-                self.step, self.steps, self.settings.warmup
-            )
-        with torch.autocast(self.device.type, self.precision, enabled=self.precision != torch.float32):
-            loss: Tensor = self.model.loss(context.to(self.device), captions.to(self.device))
+            group["lr"] = group["peak"] * rate_factor(self.step, self.steps, self.settings.warmup)
         self.optimizer.zero_grad()
-        self.scaler.scale(loss).backward()
+        counts = np.array([[captions.targets.count_nonzero(), captions.counts().sum()] for _, captions in parts])
+        loss = torch.zeros((), device=self.device)
+        for (context, captions), share in zip(parts, (counts / counts.sum(axis=0)).tolist(), strict=True):
+            with torch.autocast(self.device.type, self.precision, enabled=self.precision != torch.float32):
+                part = self.model.loss(context.to(self.device), captions.to(self.device), Share(*share))
+            self.scaler.scale(part).backward()
+            loss += part.detach()
         self.scaler.unscale_(self.optimizer)
         torch.nn.utils.clip_grad_norm_(self.model.parameters(), self.settings.gradient_norm, foreach=True)
         self.scaler.step(self.optimizer)

@@ -1,0 +1,64 @@
+"""The dense frames stage: for CAT, a fixed number of frames spread evenly over each clip."""
+
+import logging
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import h5py
+import numpy as np
+from PIL import Image
+
+from kgcap.media.container import BadVideo
+from kgcap.media.video import SampledVideo
+from kgcap.progress import progress
+from kgcap.store.arrays import create_arrays, group_name
+from kgcap.store.frames import append_jpegs
+from kgcap.store.spans import Span, write_spans
+from kgcap.store.status import Status, write_status
+
+log = logging.getLogger(__name__)
+
+
+def sample_dense_frames(
+    videos: Mapping[str, Path],
+    spans: Mapping[str, Sequence[Span]],
+    settings: Mapping[str, Any],
+    output: Path,
+    status_file: Path,
+) -> None:
+    """`settings` has `frames`, `size` (the short side) and `jpeg_quality`."""
+    status = Status()
+    with create_arrays(output, "dense_frames", settings) as file:
+        for video, path in progress(videos.items(), "videos"):
+            group = file.create_group(group_name(video))
+            try:
+                status.seconds[video] = _sample(group, path, spans[video], **settings)
+            except BadVideo as error:
+                log.warning("skipping %s: %s", video, error)
+                status.problems[video] = str(error)
+                del file[group.name]
+    write_status(status_file, settings, status)
+
+
+def _sample(group: h5py.Group, path: Path, spans: Sequence[Span], frames: int, size: int, jpeg_quality: int) -> float:
+    video = SampledVideo(path, 1, size)
+    duration = group.attrs["duration"] = video.measure()
+    bounds = np.array([(start or 0, duration if end is None else end) for start, end in spans]).clip(0, duration)
+    moments = bounds[:, :1] + np.diff(bounds) * (np.arange(frames) + 0.5) / frames
+    order, rows = np.argsort(moments, axis=None), np.zeros(moments.size, np.int32)
+
+    def distinct() -> Iterator[Image.Image]:
+        """A picture that is on screen at several of the moments is stored once."""
+        shown, count = None, 0
+        for place, picture in zip(order, video.at(moments.ravel()[order], hold_last=True), strict=True):
+            if picture is not shown:
+                shown, count = picture, count + 1
+                scale = size / min(picture.size)
+                yield picture.resize((round(picture.width * scale), round(picture.height * scale)))
+            rows[place] = count - 1
+
+    append_jpegs(group, distinct(), jpeg_quality)
+    write_spans(group, spans)
+    group["rows"] = rows.reshape(moments.shape)
+    return duration

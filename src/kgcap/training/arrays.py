@@ -1,0 +1,35 @@
+"""Gathering stored rows into the arrays of a batch."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import h5py
+import numpy as np
+from numpy.typing import NDArray
+
+from kgcap.store.arrays import Shards
+
+Array = NDArray[Any]
+
+
+def stack_padded(arrays: Sequence[Array]) -> Array:
+    """Stack arrays, with zeros up to the largest of each dimension."""
+    shape = np.max([array.shape for array in arrays], axis=0)
+    stacked = np.zeros((len(arrays), *shape), arrays[0].dtype)
+    for row, array in zip(stacked, arrays, strict=True):
+        row[tuple(slice(size) for size in array.shape)] = array
+    return stacked
+
+
+def id_rows(rows: Sequence[Sequence[int]]) -> Array:
+    return stack_padded([np.array(row, np.int64) for row in rows]) if rows else np.zeros((0, 0), np.int64)
+
+
+def read_rows(dataset: h5py.Dataset, rows: Array) -> Array:
+    """Sorted rows of a dataset. One slice is much quicker than HDF5's own selection."""
+    first, last = (rows[0], rows[-1]) if len(rows) else (0, -1)
+    return dataset[first : last + 1][rows - first]
+
+
+def feature_size(shards: Shards) -> int:
+    return next((shards[video]["features"].shape[1] for video in shards), 0)

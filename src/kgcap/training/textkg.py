@@ -1,0 +1,35 @@
+"""TextKG, for the train and predict stages."""
+
+from dataclasses import asdict
+from typing import Any
+
+import torch
+
+from kgcap.config import Recipe
+from kgcap.models.textkg import TextKG
+from kgcap.store.sources import Sources
+from kgcap.training.examples import Examples
+
+
+def open_examples(sources: Sources, recipe: Recipe) -> Examples:
+    return Examples(sources, recipe.tokens)
+
+
+def describe(examples: Examples) -> dict[str, Any]:
+    vocabulary = examples.vocabulary
+    return {
+        "sizes": asdict(examples.sizes),
+        "relations": vocabulary.relations,
+        "words": vocabulary.words[: vocabulary.trained],
+    }
+
+
+def build(recipe: Recipe, examples: Examples, weights: dict[str, torch.Tensor] | None = None) -> TextKG:
+    """With trained `weights`, or else ready to train."""
+    model = TextKG(recipe.textkg, examples.sizes)
+    vectors, trained = torch.from_numpy(examples.vocabulary.vectors), examples.vocabulary.trained
+    model.embed.words.tuned.weight.data.copy_(vectors[:trained])
+    model.embed.words.unseen = vectors[trained:]
+    if weights is not None:
+        model.load_state_dict(weights, strict=True)
+    return model
