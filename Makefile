@@ -7,6 +7,7 @@ BIN := .venv/bin
 demo: .venv/installed
 	$(BIN)/snakemake --cores $(CORES) --quiet rules
 	$(BIN)/kgcap show results/runs/demo-textkg
+	$(BIN)/kgcap show results/runs/demo-cat
 
 test: .venv/installed
 	$(BIN)/pytest

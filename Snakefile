@@ -60,6 +60,7 @@ include: "workflow/rules/imports.smk"
 include: "workflow/rules/skipped.smk"
 include: "workflow/rules/graphs.smk"
 include: "workflow/rules/knowledge.smk"
+include: "workflow/rules/concepts.smk"
 include: "workflow/rules/train.smk"
 include: "workflow/rules/score.smk"
 
@@ -82,7 +83,7 @@ rule clips:
 
 rule frames:
     input:
-        plan.targets("frames"),
+        plan.targets("frames", "dense_frames"),
 
 
 rule features:
@@ -108,6 +109,11 @@ rule graphs:
 rule knowledge:
     input:
         plan.targets("knowledge"),
+
+
+rule concepts:
+    input:
+        plan.targets("concepts"),
 
 
 rule train:

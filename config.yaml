@@ -14,7 +14,7 @@ dataset:
 general_graph:
   source: resources/demo/conceptnet.tsv # delete it to download all of ConceptNet
 
-# The rest is shrunk to run in minutes on two cores. Delete it to get the defaults, with the paper's model.
+# The rest is shrunk to run in minutes on two cores. Delete it to get the defaults, with full-width models.
 regions:
   short_side: 224
 speech:
@@ -23,6 +23,13 @@ textkg:
   width: 64
   heads: 4
   feed_forward: 128
+cat:
+  width: 64
+  heads: 4
+  feed_forward: 128
+  hidden: 64
+  layers: 2
+  top_concepts: 4
 training:
   epochs: 60
   batch_size: 4
@@ -31,5 +38,8 @@ training:
 # Each run lands in results/runs/<name>/, and may change any section above except `dataset`.
 runs:
   demo-textkg: {}
+  demo-cat:
+    captioner: {backend: cat}
+    training: {epochs: 150}
   # no-knowledge:
   #   use: {general_graph: false, specific_graph: false}

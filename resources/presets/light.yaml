@@ -15,3 +15,22 @@ retrieval:
 words:
   backend: sbert
   model: sentence-transformers/all-MiniLM-L6-v2
+
+# CAT's light setting, on the stored appearance features.
+concepts:
+  backend: textblob
+  vocabulary: training
+backbone:
+  backend: stored
+  frames: 16
+cat:
+  layers: 6
+
+# Changes for one `captioner.backend`.
+captioners:
+  cat:
+    training:
+      epochs: 15
+      learning_rate: 0.0003
+      weight_decay: 0.2
+      average_decay: 0

@@ -1,4 +1,4 @@
-# TextKG's inputs, or the closest that can be had; docs/back-ends.md says how each differs.
+# The papers' inputs, or the closest that can be had; docs/back-ends.md says how each differs.
 # `kgcap check` lists the files that you must bring.
 frames:
   short_side: 600 # the detector's input
@@ -15,8 +15,26 @@ specific_graph:
   backend: stanza
 words:
   backend: glove
+concepts:
+  backend: nltk
+backbone:
+  backend: swin
+cat:
+  checkpointing: true
 training:
   captions_per_pass: 1
+
+# Changes for one `captioner.backend`.
+captioners:
+  cat:
+    training:
+      epochs: 15
+      keep: last
+      batch_size: 48
+      passes_at_once: 4
+      learning_rate: 0.0003
+      weight_decay: 0.2
+      average_decay: 0
 
 # Changes for one `dataset.format`.
 formats:

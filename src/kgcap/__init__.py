@@ -9,7 +9,16 @@ from kgcap.errors import KgcapError
 if TYPE_CHECKING:
     import networkx
 
-__all__ = ["KgcapError", "load_graph"]
+    from kgcap.probe import CatCaptioner
+
+__all__ = ["KgcapError", "load_cat", "load_graph"]
+
+
+def load_cat(folder: str | os.PathLike[str]) -> "CatCaptioner":
+    """The CAT in a run's `model` folder. Its method `caption` takes a video file."""
+    from kgcap.probe import CatCaptioner
+
+    return CatCaptioner(Path(folder))
 
 
 def load_graph(path: str | os.PathLike[str]) -> "networkx.MultiDiGraph":

@@ -1,8 +1,9 @@
 """The table of back ends: for each section of the configuration, their names and what each needs.
 
 An extractor's module has `load(settings)`, and `fetch(model)` if its model is on the hub. An importer's has
-`find` and `import_shard`. Only the module that a run names is imported, and only its code counts towards
-that run's reruns.
+`find` and `import_shard`. A backbone's is described in `kgcap.backbones.interface`, and a captioner's has
+`open_examples`, `describe` and `build`. Only the module that a run names is imported, and only its code
+counts towards that run's reruns.
 """
 
 from collections.abc import Mapping
@@ -115,9 +116,14 @@ BACKENDS: dict[str, dict[str, Backend]] = {
     },
     "backbone": {
         "stored": Backend("kgcap.backbones.stored"),
-        "timm": Backend("kgcap.backbones.frame_model", "resnet18.a1_in1k", options=("model", "weights", "size")),
+        "timm": Backend(
+            "kgcap.backbones.frame_model", "resnet18.a1_in1k", options=("model", "weights", "size")
+        ),
         "swin": Backend(
-            "kgcap.backbones.swin", "base", files={"weights": published.VIDEO_SWIN}, options=("model", "size")
+            "kgcap.backbones.swin",
+            "base",
+            files={"weights": published.VIDEO_SWIN},
+            options=("model", "size", "stochastic_depth"),
         ),
     },
     "captioner": {"textkg": Backend("kgcap.training.textkg"), "cat": Backend("kgcap.training.cat")},

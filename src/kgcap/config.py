@@ -179,6 +179,15 @@ class Backbone(Pretrained):
     weights: str | None = None
     frames: int = Field(default=64, ge=1, le=1024)
     size: int = Field(default=224, ge=32, le=1024)
+    stochastic_depth: Rate = 0.2
+
+    @model_validator(mode="after")
+    def _has_weights(self) -> Self:
+        if self.backend == "swin" and self.model not in ("base", "small", "tiny"):
+            raise ValueError("set model to base, small or tiny, the sizes of Video Swin")
+        if self.backend == "swin" and self.model != "base" and not self.weights:
+            raise ValueError(f"only the size base is downloaded: set weights to a file of size {self.model}")
+        return self
 
 
 class Cat(Section):

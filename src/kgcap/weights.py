@@ -40,7 +40,9 @@ def read_weights(path: str | None, key: str, what: str) -> dict[str, Tensor]:
     return {str(name).removeprefix("module."): value for name, value in state.items()}
 
 
-def load_weights(network: nn.Module, found: Mapping[str, Tensor], path: str | None, key: str, what: str) -> None:
+def load_weights(
+    network: nn.Module, found: Mapping[str, Tensor], path: str | None, key: str, what: str
+) -> None:
     wanted = {name: value for name, value in network.state_dict().items() if not name.endswith(COUNTER)}
     problems = []
     for name, like in wanted.items():
@@ -55,5 +57,7 @@ def load_weights(network: nn.Module, found: Mapping[str, Tensor], path: str | No
     if problems:
         more = f", and {len(problems) - 1} more" if problems[1:] else ""
         raise KgcapError(f"{path} does not fit the network: {problems[0]}{more}. Set `{key}` to {what}.")
-    state = {name: found[name].to(like.dtype).reshape(like.shape).contiguous() for name, like in wanted.items()}
+    state = {
+        name: found[name].to(like.dtype).reshape(like.shape).contiguous() for name, like in wanted.items()
+    }
     network.load_state_dict(state, assign=True)

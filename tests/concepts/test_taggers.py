@@ -42,7 +42,7 @@ def test_concepts_are_nouns_and_verbs_in_base_form(tagger, caption, concepts):
 
 
 def test_tagger_is_given_the_words_of_the_whole_caption():
-    caption, seen = 'The man\'s dog doesn\'t run. "Sit," he says (twice), in the U.S.; it cannot.', []
+    caption, seen = "The man's dog doesn't run. \"Sit,\" he says (twice), in the U.S.; it cannot.", []
     Tagger(lambda words: seen.extend(words) or ["NN"] * len(words), lambda word, _: word).concepts([caption])
     assert seen == split_words(caption)
 

@@ -53,6 +53,7 @@ def test_no_stage_code_escapes_the_digests():
         "kgcap.commands",
         "kgcap.cli",
         "kgcap.published",
+        "kgcap.probe",
         "kgcap.knowledge.export",
     )
     missed = {

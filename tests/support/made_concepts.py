@@ -4,7 +4,9 @@ import json
 import string
 import zipfile
 
-WORDS = "a the is are man dog cat ball guitar cafe play run chase cook cooking have be piano zebra ##s ##ing ##ed"
+WORDS = (
+    "a the is are man dog cat ball guitar cafe play run chase cook cooking have be piano zebra ##s ##ing ##ed"
+)
 TAGS = {"a": "DT", "dogs": "NNS", "are": "VBP", "chasing": "VBG", "geese": "NNS"}
 
 

@@ -70,7 +70,9 @@ def test_a_beam_that_holds_everything_finds_the_best_caption(seed, penalty):
         return uncached(model, context, ids)[range(len(targets)), targets].sum() / len(targets) ** penalty
 
     best = max((list(ids) for length in (1, 2, 3) for ids in product([4, 5, 6], repeat=length)), key=score)
-    assert search(model, model.encode(context), 1, 3, Decoding(beam=100, length_penalty=penalty), CPU) == [best]
+    assert search(model, model.encode(context), 1, 3, Decoding(beam=100, length_penalty=penalty), CPU) == [
+        best
+    ]
 
 
 @pytest.mark.parametrize("beam", [1, 4])

@@ -16,7 +16,7 @@ rule predict:
         models=1,
     params:
         settings=lambda job: plan.config.runs[job.key].decoding.model_dump(),
-        code=plan.code("predict"),
+        code=plan.code("predict", "model"),
     script:
         "../scripts/predict.py"
 
@@ -26,14 +26,15 @@ rule score_run:
         predictions=rules.predict.output.predictions,
         clips=plan.clips,
         reports=plan.run_reports,
+        statistics=plan.run_statistics,
     output:
         "results/runs/{key}/scores.json",
     log:
         "results/logs/runs/{key}/score.log",
     params:
         split=lambda job: plan.config.runs[job.key].decoding.split,
-        spoken_objects=lambda job: "regions" in plan.runs[job.key]
-        and plan.runs[job.key]["regions"].backend.rule == "spoken",
+        regions=lambda job: (step := plan.runs[job.key].get("regions")) and step.settings["backend"],
+        keep=lambda job: plan.config.runs[job.key].training.keep,
         # Installing Java adds METEOR to the scores.
         meteor=meteor.available(),
         code=plan.code("score_run"),

@@ -10,7 +10,7 @@ rule report_skipped:
     log:
         plan.log("{stage}/{key}/skipped"),
     wildcard_constraints:
-        stage="frames|appearance|motion|regions|transcripts",
+        stage="frames|dense_frames|appearance|motion|regions|transcripts",
     params:
         not_found=plan.not_found,
         on_bad_video=plan.config.dataset.on_bad_video,

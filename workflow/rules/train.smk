@@ -1,3 +1,18 @@
+rule prepare_backbone:
+    input:
+        fetched=fetched("backbone"),
+    output:
+        plan.pattern("backbone"),
+    log:
+        plan.log("backbone/{key}"),
+    params:
+        settings=plan.settings("backbone"),
+        content=plan.content("backbone"),
+        code=plan.code("prepare_backbone", "backbone"),
+    script:
+        "../scripts/prepare_backbone.py"
+
+
 rule train_model:
     input:
         unpack(plan.inputs("model")),
@@ -15,6 +30,6 @@ rule train_model:
         settings=lambda job: plan.steps["model"][job.key].settings,
         provenance=plan.provenance,
         resume="results/resume/{key}",
-        code=plan.code("train_model"),
+        code=plan.code("train_model", "model"),
     script:
         "../scripts/train_model.py"

@@ -7,6 +7,6 @@ with running(snakemake):
     export_general_graph(
         Path(snakemake.params.settings["source"]),
         Path(snakemake.input.clips),
-        paths(snakemake.input.transcripts),
+        paths(snakemake.input.get("transcripts", [])),
         Path(snakemake.output[0]),
     )

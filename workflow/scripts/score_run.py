@@ -9,6 +9,8 @@ with running(snakemake):
         Path(snakemake.input.clips),
         snakemake.params.split,
         paths(snakemake.input.reports),
-        snakemake.params.spoken_objects,
         Path(snakemake.output[0]),
+        snakemake.params.regions,
+        snakemake.params.keep,
+        paths(snakemake.input.statistics),
     )

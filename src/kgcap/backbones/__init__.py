@@ -1,1 +1,1 @@
-"""What turns a clip into CAT's video tokens. Each has `load(settings, ...)`; see `interface`."""
+"""What turns a clip into CAT's video tokens."""

@@ -47,14 +47,18 @@ class FrameModel(Network):
         return features.unflatten(0, pixels.shape[:2])
 
     def _embed(self, frames: Tensor) -> Tensor:
-        return self.model(normalise(frames, self.preprocessing["mean"], self.preprocessing["std"]).movedim(-1, 1))
+        return self.model(
+            normalise(frames, self.preprocessing["mean"], self.preprocessing["std"]).movedim(-1, 1)
+        )
 
 
 def fetch(model: str) -> list[Path]:
     return timm_model.fetch(model, "backbone")
 
 
-def load(settings: Backbone, stored_size: int, pretrained: bool) -> Network:
-    if not pretrained:
-        return FrameModel(timm.create_model(settings.model), settings)
+def build(settings: Backbone, stored_size: int) -> Network:
+    return FrameModel(timm.create_model(settings.model), settings)
+
+
+def pretrained(settings: Backbone) -> Network:
     return FrameModel(timm_model.create(settings.model, settings.weights, "backbone"), settings)

@@ -1,4 +1,8 @@
-"""What CAT asks of a backbone. Its module has `load(settings, stored_size, pretrained) -> Network`."""
+"""What CAT asks of a backbone.
+
+Its module has `build(settings, stored_size)`, a Network whose weights are yet to be loaded. One that reads
+pixels also has `pretrained(settings)`, the same with its published weights.
+"""
 
 from collections.abc import Sequence
 

@@ -15,5 +15,5 @@ class Stored(Network):
         return features
 
 
-def load(settings: Backbone, stored_size: int, pretrained: bool) -> Network:
+def build(settings: Backbone, stored_size: int) -> Network:
     return Stored(settings.frames, stored_size)

@@ -10,7 +10,6 @@ from torchvision.models.video import SwinTransformer3d
 
 from kgcap.backbones.interface import Network, normalise
 from kgcap.config import Backbone
-from kgcap.errors import KgcapError
 from kgcap.weights import load_weights, read_weights
 
 MEAN, STD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
@@ -18,7 +17,6 @@ SHAPES = {  # width, and the blocks of each stage
     "base": (128, [2, 2, 18, 2]),
     "small": (96, [2, 2, 18, 2]),
     "tiny": (96, [2, 2, 6, 2]),
-    "toy": (32, [2, 1, 1, 1]),  # for tests: nobody publishes its weights
 }
 HEAD_WIDTH = 32
 
@@ -26,11 +24,16 @@ HEAD_WIDTH = 32
 class Swin(Network):
     def __init__(self, settings: Backbone) -> None:
         super().__init__()
-        if settings.model not in SHAPES:
-            raise KgcapError(f"Video Swin has no size {settings.model!r}. Set `backbone.model` to base, small or tiny.")
         width, depths = SHAPES[settings.model]
         heads = [width * 2**stage // HEAD_WIDTH for stage in range(4)]
-        self.swin: Any = SwinTransformer3d([2, 4, 4], width, depths, heads, window_size=[8, 7, 7])
+        self.swin: Any = SwinTransformer3d(
+            [2, 4, 4],
+            width,
+            depths,
+            heads,
+            window_size=[8, 7, 7],
+            stochastic_depth_prob=settings.stochastic_depth,
+        )
         del self.swin.head
         self.tokens = math.ceil(settings.frames / 2) * math.ceil(settings.size / 32) ** 2
         self.width = self.swin.num_features
@@ -54,11 +57,14 @@ def torchvision_name(name: str) -> str:
     )
 
 
-def load(settings: Backbone, stored_size: int, pretrained: bool) -> Network:
-    network = Swin(settings)
-    if pretrained:
-        key, what = "backbone.weights", f"Kinetics weights of Video Swin's size {settings.model}"
-        found = read_weights(settings.weights, key, what)
-        own = {torchvision_name(name): value for name, value in found.items() if not re.match(r"(cls_)?head\.", name)}
-        load_weights(network.swin, own, settings.weights, key, what)
+def build(settings: Backbone, stored_size: int) -> Network:
+    return Swin(settings)
+
+
+def pretrained(settings: Backbone) -> Network:
+    network, key = Swin(settings), "backbone.weights"
+    what = f"Kinetics weights of Video Swin's size {settings.model}"
+    found = read_weights(settings.weights, key, what)
+    own = {torchvision_name(name): found[name] for name in found if not re.match(r"(cls_)?head\.", name)}
+    load_weights(network.swin, own, settings.weights, key, what)
     return network

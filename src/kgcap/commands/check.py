@@ -28,8 +28,9 @@ def run(arguments: Namespace) -> None:
     from kgcap.datasets.collection import count
     from kgcap.planning.checks import list_missing
     from kgcap.planning.config_files import read_config_files
-    from kgcap.planning.plan import SHARDED, Plan
+    from kgcap.planning.plan import Plan
     from kgcap.planning.settings import load_config
+    from kgcap.planning.steps import SHARDED
     from kgcap.scoring import meteor
 
     source = " and ".join(map(str, arguments.configfile))
@@ -48,7 +49,7 @@ def run(arguments: Namespace) -> None:
         split: {clip.video for clip in inventory.clips if clip.split == split}
         for split in count(inventory.clips)["splits"]
     }
-    for step in (step for stage in SHARDED for step in plan.steps[stage].values() if not step.needs):
+    for step in (step for stage in SHARDED for step in plan.steps[stage].values() if step.is_origin):
         if (holdings := inventory.holdings(step)).place:
             shares = (
                 f"{len(own & holdings.found.keys()):,} of {len(own):,} {split}"

@@ -16,8 +16,6 @@ from kgcap.store.clips import Clip, read_clips
 from kgcap.store.concepts import MARKS, ConceptLabels, write_labels
 from kgcap.store.files import write_json
 
-FREQUENT = 100  # as in the paper's Figure 5
-
 log = logging.getLogger(__name__)
 
 
@@ -44,7 +42,7 @@ def label_concepts(clips: Path, settings: Concepts, labels: Path, statistics: Pa
     counts = Counter(concept for item in training for concept in item.concepts)
     content = {
         "splits": summaries,
-        "frequent": sorted(counts.items(), key=lambda pair: (-pair[1], pair[0]))[:FREQUENT],
+        "frequent": sorted(counts.items(), key=lambda pair: (-pair[1], pair[0])),
         "references": {item.clip.id: item.concepts for items in splits.values() for item in items},
     }
     write_json(statistics, "concept statistics", settings.model_dump(), content)

@@ -10,7 +10,7 @@ import numpy as np
 from PIL import Image
 
 from kgcap.media.container import BadVideo
-from kgcap.media.video import SampledVideo
+from kgcap.media.video import MAX_SIDE, SampledVideo
 from kgcap.progress import progress
 from kgcap.store.arrays import create_arrays, group_name
 from kgcap.store.frames import append_jpegs
@@ -30,10 +30,10 @@ def sample_dense_frames(
     """`settings` has `frames`, `size` (the short side) and `jpeg_quality`."""
     status = Status()
     with create_arrays(output, "dense_frames", settings) as file:
-        for video, path in progress(videos.items(), "videos"):
+        for video in progress(spans, "videos"):
             group = file.create_group(group_name(video))
             try:
-                status.seconds[video] = _sample(group, path, spans[video], **settings)
+                status.seconds[video] = sample_clips(group, videos[video], spans[video], **settings)
             except BadVideo as error:
                 log.warning("skipping %s: %s", video, error)
                 status.problems[video] = str(error)
@@ -41,10 +41,15 @@ def sample_dense_frames(
     write_status(status_file, settings, status)
 
 
-def _sample(group: h5py.Group, path: Path, spans: Sequence[Span], frames: int, size: int, jpeg_quality: int) -> float:
+def sample_clips(
+    group: h5py.Group, path: Path, spans: Sequence[Span], frames: int, size: int, jpeg_quality: int
+) -> float:
+    """Store the pictures at the middles of `frames` equal parts of each span, and return the duration."""
     video = SampledVideo(path, 1, size)
     duration = group.attrs["duration"] = video.measure()
-    bounds = np.array([(start or 0, duration if end is None else end) for start, end in spans]).clip(0, duration)
+    bounds = np.array([(start or 0, duration if end is None else end) for start, end in spans]).clip(
+        0, duration
+    )
     moments = bounds[:, :1] + np.diff(bounds) * (np.arange(frames) + 0.5) / frames
     order, rows = np.argsort(moments, axis=None), np.zeros(moments.size, np.int32)
 
@@ -55,6 +60,8 @@ def _sample(group: h5py.Group, path: Path, spans: Sequence[Span], frames: int, s
             if picture is not shown:
                 shown, count = picture, count + 1
                 scale = size / min(picture.size)
+                if scale * max(picture.size) > MAX_SIDE:
+                    raise BadVideo(f"{path} is so narrow that it would scale past {MAX_SIDE} pixels. Pad it.")
                 yield picture.resize((round(picture.width * scale), round(picture.height * scale)))
             rows[place] = count - 1
 

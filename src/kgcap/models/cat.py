@@ -1,7 +1,7 @@
 """CAT: a video transformer, a concept parser, and a caption transformer with a multi-modal graph.
 
-The paper runs [words; concepts; video] as one sequence. Concepts and video never read words, so `encode` runs
-them once and keeps the keys that words read.
+The paper runs [words; concepts; video] as one sequence. Concepts and video never read words, so `encode`
+runs them once and keeps the keys that words read.
 """
 
 from dataclasses import dataclass, replace
@@ -44,14 +44,12 @@ class State:
     position: int = 0
 
 
-def attend(layer: Layer, tokens: Tensor, source: Keys, bias: Tensor, seen: list[Tensor] | None) -> Tensor:
+def run_layer(layer: Layer, tokens: Tensor, source: Keys, bias: Tensor, seen: list[Tensor] | None) -> Tensor:
     """Equation 2 and the rest of the layer. `seen` collects the attention, averaged over heads."""
-    queries, bias = layer.split(layer.query(tokens)), bias[:, None]
     if seen is not None:
-        seen.append((queries @ source.keys.mT / queries.shape[-1] ** 0.5 + bias).softmax(-1).mean(dim=1))
-    dropout = layer.dropout.p if layer.training else 0.0
-    read = F.scaled_dot_product_attention(queries, *source, attn_mask=bias, dropout_p=dropout)
-    return layer.finish(tokens, layer.merge(read))
+        scores = layer.split(layer.query(tokens)) @ source.keys.mT / source.keys.shape[-1] ** 0.5
+        seen.append((scores + bias[:, None]).softmax(-1).mean(dim=1))
+    return layer.finish(tokens, layer.attend(tokens, source, bias))
 
 
 class Cat(nn.Module):
@@ -62,7 +60,8 @@ class Cat(nn.Module):
         self.positions, self.kinds = nn.Embedding(settings.caption_pieces, width), nn.Embedding(3, width)
         self.embedded = nn.Sequential(nn.LayerNorm(width), nn.Dropout(settings.dropout))
         self.layers = nn.ModuleList(
-            Layer(width, settings.heads, settings.feed_forward, settings.dropout) for _ in range(settings.layers)
+            Layer(width, settings.heads, settings.feed_forward, settings.dropout)
+            for _ in range(settings.layers)
         )
         self.head = nn.Sequential(nn.Linear(width, width), nn.GELU(), nn.LayerNorm(width))
         self.head_bias = nn.Parameter(torch.zeros(len(shares)))
@@ -74,7 +73,9 @@ class Cat(nn.Module):
         video, logits = self.video(context.video)
         concepts = context.concepts if context.concepts.numel() else self.video.best(logits)
         kinds = self.kinds.weight
-        tokens = torch.cat([self.embedded(self.pieces(concepts) + kinds[CONCEPT]), video + kinds[VIDEO]], dim=1)
+        tokens = torch.cat(
+            [self.embedded(self.pieces(concepts) + kinds[CONCEPT]), video + kinds[VIDEO]], dim=1
+        )
         present = F.pad(concepts != PAD, (0, video.shape[1]), value=True)[:, None]
         bias, keys = self.graph(present), []
         for layer in self._layers():
@@ -82,13 +83,18 @@ class Cat(nn.Module):
             if layer is self.layers[-1]:  # nothing reads the context's last output
                 break
             if self.settings.checkpointing and self.training:
-                tokens = checkpoint(attend, layer, tokens, keys[-1], bias, None, use_reentrant=False)
+                tokens = checkpoint(run_layer, layer, tokens, keys[-1], bias, None, use_reentrant=False)
             else:
-                tokens = attend(layer, tokens, keys[-1], bias, seen)
+                tokens = run_layer(layer, tokens, keys[-1], bias, seen)
         return State(keys, present, concepts, logits, present[..., :0])
 
     def read(
-        self, state: State, words: Tensor, positions: Tensor, visible: Tensor, seen: list[Tensor] | None = None
+        self,
+        state: State,
+        words: Tensor,
+        positions: Tensor,
+        visible: Tensor,
+        seen: list[Tensor] | None = None,
     ) -> tuple[Tensor, list[Keys]]:
         """Run words (clips, n), which read the context and, where `visible`, other words.
 
@@ -99,7 +105,7 @@ class Cat(nn.Module):
         bias, keys = torch.where(allowed, 0.0, -torch.inf), []
         for layer, cached in zip(self._layers(), state.keys, strict=True):
             keys.append(cached.join(layer.project(tokens)))
-            tokens = attend(layer, tokens, keys[-1], bias, seen)
+            tokens = run_layer(layer, tokens, keys[-1], bias, seen)
         return tokens, keys
 
     def predict(self, tokens: Tensor) -> Tensor:
@@ -111,13 +117,16 @@ class Cat(nn.Module):
         tokens, _ = self.read(state, captions.words, captions.positions, captions.visible())
         loss = share.words * F.cross_entropy(self.predict(tokens[masked]), captions.targets[masked])
         if self.video.top:
-            loss += share.captions * self.settings.concept_loss * concept_loss(state.logits, context.labels, captions)
+            parsing = concept_loss(state.logits, context.labels, captions)
+            loss += share.captions * self.settings.concept_loss * parsing
         if self.settings.graph:
             loss += share.captions * self.settings.graph_loss * self.graph.loss()
         return loss
 
-    def next_word(self, state: State, words: Tensor, parents: Tensor) -> tuple[Tensor, State]:
-        """Put each hypothesis's real word where its [MASK] was, and a new [MASK] after it, which is not kept."""
+    def next_word(
+        self, state: State, words: Tensor, parents: Tensor, seen: list[Tensor] | None = None
+    ) -> tuple[Tensor, State]:
+        """Put each hypothesis's word where its [MASK] was, and after it a new [MASK], which is not kept."""
         clips, beams = words.shape
         itself = torch.eye(beams, dtype=torch.bool, device=words.device).expand(clips, -1, -1)
         inherited = state.visible[torch.arange(clips, device=words.device)[:, None], parents]
@@ -125,7 +134,7 @@ class Cat(nn.Module):
         both = torch.cat([F.pad(visible, (0, beams)), torch.cat([visible, itself], dim=-1)], dim=1)
         slots = torch.cat([words, torch.full_like(words, MASK)], dim=1)
         positions = state.position + torch.arange(2, device=words.device).repeat_interleave(beams)
-        tokens, keys = self.read(state, slots, positions, both)
+        tokens, keys = self.read(state, slots, positions, both, seen)
         logits = self.predict(tokens[:, beams:])
         logits[..., MASK] = -torch.inf
         kept = [Keys(*(part[:, :, :-beams] for part in layer)) for layer in keys]

@@ -19,7 +19,9 @@ class VideoParser(nn.Module):
         self.backbone = backbone
         backbone.checkpointing = settings.checkpointing
         hidden, width = settings.hidden, settings.width
-        self.project = nn.Sequential(nn.Linear(backbone.width, hidden), nn.Linear(hidden, width), nn.LayerNorm(width))
+        self.project = nn.Sequential(
+            nn.Linear(backbone.width, hidden), nn.Linear(hidden, width), nn.LayerNorm(width)
+        )
         self.dropout = nn.Dropout(settings.dropout)
         self.top = min(settings.top_concepts, int((shares > 0).sum())) if settings.concepts else 0
         self.register_buffer("is_concept", shares > 0)
@@ -27,7 +29,7 @@ class VideoParser(nn.Module):
         if self.top:
             self.parser = nn.Sequential(nn.Linear(width, hidden), nn.GELU(), nn.Linear(hidden, len(shares)))
             initialise(self.parser, settings.init_std)
-            # It starts by naming the most frequent concepts, and need not first learn that most pieces are none.
+            # It starts by naming the most frequent concepts, and need not learn that most pieces are none.
             self.parser[-1].get_parameter("bias").data.copy_(torch.logit(shares, eps=1e-5))
 
     def forward(self, video: Tensor) -> tuple[Tensor, Tensor]:

@@ -1,5 +1,6 @@
 """What the training loop and the decoder ask of a captioner."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, fields, replace
 from typing import Any, NamedTuple, Protocol, Self
 
@@ -12,7 +13,14 @@ from kgcap.store.vocabulary import START
 @dataclass(frozen=True)
 class Tensors:
     def to(self, device: torch.device) -> Self:
-        return replace(self, **{part.name: getattr(self, part.name).to(device) for part in fields(self)})
+        return self._map(lambda tensor: tensor.to(device, non_blocking=tensor.is_cpu))
+
+    def pinned(self) -> Self:
+        """In memory from which a GPU copies while it computes."""
+        return self._map(Tensor.pin_memory)
+
+    def _map(self, change: Callable[[Tensor], Tensor]) -> Self:
+        return replace(self, **{part.name: change(getattr(self, part.name)) for part in fields(self)})
 
 
 @dataclass(frozen=True)

@@ -49,13 +49,17 @@ class Layer(nn.Module):
             return self.finish(tokens)
         # A row with no key gets an output of zero. It reads all keys first, lest its softmax be NaN.
         reads = allowed.any(dim=-1, keepdim=True)
+        return self.finish(tokens, self.attend(tokens, source, allowed | ~reads) * reads)
+
+    def attend(self, tokens: Tensor, source: Keys, mask: Tensor) -> Tensor:
+        """The attention's output. `mask` says which keys are allowed, or is added to their scores."""
         read = F.scaled_dot_product_attention(
             self.split(self.query(tokens)),
             *source,
-            attn_mask=(allowed | ~reads)[:, None],
+            attn_mask=mask[:, None],
             dropout_p=self.dropout.p if self.training else 0.0,
         )
-        return self.finish(tokens, self.merge(read) * reads)
+        return self.merge(read)
 
     def merge(self, read: Tensor) -> Tensor:
         """(clips, heads, ..., head width) -> the attention's output, (clips, ..., width)"""

@@ -1,5 +1,6 @@
 """What the user has for a configuration's steps, and what is missing, known before any job starts."""
 
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from functools import cached_property, partial
 from pathlib import Path
@@ -38,7 +39,7 @@ class Inventory:
         self.supplies = Supplies(config.downloads, resources)
         self._supplies = {(step.stage, step.key): self.supplies.of(step) for step in steps}
         self._absent: list[str] = []
-        self._holdings = {(step.stage, step.key): self._look(step) for step in steps if not step.needs}
+        self._holdings = {(step.stage, step.key): self._look(step) for step in steps if step.is_origin}
         splitting = dataset.model_dump(include={"format", "val_share", "test_share", "split_seed", "holdout"})
         self.clips = split_clips(self.annotations, self.collection.clips, **splitting)
 
@@ -49,7 +50,7 @@ class Inventory:
 
     def check_coverage(self, run: str, model: Step, scored: str) -> None:
         """Training would otherwise end before an empty split is noticed."""
-        origins = [step for step in upstream(model) if not step.needs and "untimed" not in step.given]
+        origins = [step for step in upstream(model) if step.is_origin and "untimed" not in step.given]
         needed = [self.holdings(step) for step in origins if step.stage != "transcripts"]
         needed = needed or [self.holdings(step) for step in origins]
         found = set.intersection(*(set(holdings.found) for holdings in needed))
@@ -59,6 +60,15 @@ class Inventory:
             self._absent.append(
                 f"The run {run} needs the {split} split, and none of its videos is in {places}."
             )
+
+    @cached_property
+    def spans(self) -> dict[str, list[tuple[float | None, float | None]]]:
+        """The distinct starts and ends of each video's clips."""
+        spans = defaultdict(set)
+        for clip in self.clips:
+            if clip.reference_set == 1:
+                spans[clip.video].add((clip.start, clip.end))
+        return {video: sorted(own, key=str) for video, own in spans.items()}
 
     def supply(self, step: Step) -> Supply:
         return self._supplies[step.stage, step.key]
@@ -71,7 +81,7 @@ class Inventory:
         return step.settings | {key: str(path) for key, path in (supply.own | supply.downloaded).items()}
 
     def digest(self, step: Step, shard: str | None) -> str:
-        if step.needs or not shard:
+        if not (step.is_origin and shard):
             return self.supply(step).digest()
         return digest([self.supply(step).digest(without="source"), self.holdings(step).stamp(shard)])
 

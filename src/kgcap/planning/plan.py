@@ -12,10 +12,13 @@ from kgcap.config import Config
 from kgcap.digests import digest, file_digest
 from kgcap.planning.code import code_digest
 from kgcap.planning.inventory import Inventory
-from kgcap.planning.steps import Step, steps_of
+from kgcap.planning.steps import SHARDED, Step, steps_of
 
 FILES = {
     "frames": "{key}/{shard}.h5",
+    "dense_frames": "{key}/{shard}.h5",
+    "backbone": "{key}.safetensors",
+    "concepts": "{key}/labels.json",
     "appearance": "{key}/{shard}.h5",
     "motion": "{key}/{shard}.h5",
     "regions": "{key}/{shard}.h5",
@@ -25,7 +28,6 @@ FILES = {
     "knowledge": "{key}.h5",
     "words": "{key}.h5",
 }
-SHARDED = [stage for stage, file in FILES.items() if "{shard}" in file]
 
 
 class Plan:
@@ -62,6 +64,9 @@ class Plan:
     def report(self, stage: str, key: str = "{key}") -> str:
         return f"{self.folder}/{stage}/{key}/skipped.json"
 
+    def statistics(self, key: str = "{key}") -> str:
+        return f"{self.folder}/concepts/{key}/statistics.json"
+
     def log(self, name: str) -> str:
         return f"results/logs/{self.config.dataset.name}/{name}.log"
 
@@ -77,7 +82,7 @@ class Plan:
 
     def reports(self, step: Step) -> list[str]:
         """The reports of skipped videos from the steps that read the user's data for this one."""
-        if not step.needs:
+        if step.is_origin:
             return [] if "untimed" in step.given else [self.report(step.stage, step.key)]
         return list(dict.fromkeys(report for need in step.needs.values() for report in self.reports(need)))
 
@@ -85,9 +90,12 @@ class Plan:
     # Snakemake does not track a parameter that takes `output`. Resolved paths take it, since data may move.
 
     def inputs(self, stage: str) -> Callable[[Any], dict[str, list[str]]]:
-        return lambda job: {
-            name: self.files(step, job.get("shard")) for name, step in self._step(stage, job).needs.items()
-        }
+        def of_job(job: Any) -> dict[str, list[str]]:
+            step = self._step(stage, job)
+            shard = None if step.backend.rule == "concepts" else job.get("shard")  # a parser trains on all
+            return {name: self.files(need, shard) for name, need in step.needs.items()}
+
+        return of_job
 
     def fetched(self, stage: str) -> Callable[[Any], list[str]]:
         return lambda job: self.inventory.supply(self._step(stage, job)).receipts
@@ -107,6 +115,14 @@ class Plan:
             for video, files in self.inventory.holdings(self._step(stage, job)).shards[job.shard].items()
         }
 
+    def spans(self, job: Any, output: Any) -> dict[str, Any]:
+        videos = self.inventory.holdings(self._step("dense_frames", job)).shards[job.shard]
+        return {video: self.inventory.spans[video] for video in videos if video in self.inventory.spans}
+
+    def spans_digest(self, job: Any) -> str:
+        """A change of captions or splits alone samples nothing again."""
+        return digest(self.spans(job, None))
+
     def names(self, stage: str) -> Callable[[Any], dict[str, str]]:
         def of_job(job: Any) -> dict[str, str]:
             holdings = self.inventory.holdings(self._step(stage, job))
@@ -121,10 +137,13 @@ class Plan:
         return self.inventory.holdings(self._step(job.stage, job)).not_found
 
     def code(self, script: str, stage: str | None = None) -> Callable[[Any], str]:
-        """A digest of the script, of the library code behind it, and of the step's back end."""
-        return lambda job: code_digest(
-            self.scripts / f"{script}.py", [self._step(stage, job).backend.module] if stage else []
-        )
+        """A digest of the script, of the library code behind it, and of the step's back ends."""
+
+        def of_job(job: Any) -> str:
+            step = self._step(stage, job) if stage else Step("", {})
+            return code_digest(self.scripts / f"{script}.py", [step.backend.module, *step.modules])
+
+        return of_job
 
     def provenance(self, job: Any) -> dict[str, Any]:
         """The settings of every step behind a run's model."""
@@ -132,6 +151,11 @@ class Plan:
 
     def run_reports(self, job: Any) -> list[str]:
         return self.reports(self._step("model", job))
+
+    def run_statistics(self, job: Any) -> list[str]:
+        """What a run's predicted concepts are scored against, if it has any."""
+        needs = self._step("model", job).needs
+        return [self.statistics(needs["concepts"].key)] if "concepts" in needs else []
 
     def annotations(self, job: Any, output: Any) -> list[tuple[str, str | None]]:
         return [(str(file.path), file.split) for file in self.inventory.annotations]
@@ -143,4 +167,7 @@ class Plan:
         return self.steps[stage][job.key]
 
     def _shards(self, step: Step) -> list[str]:
+        if step.backend.rule == "concepts":
+            folds = step.given["parser"]["folds"]
+            return [f"{fold:03d}-of-{folds:03d}" for fold in range(1, folds + 1)]
         return sorted(self.inventory.holdings(step.origin).shards)

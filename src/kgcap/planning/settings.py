@@ -27,7 +27,7 @@ def load_config(typed: Mapping[str, Any], presets: Path, source: str) -> Config:
     known = sorted(path.stem for path in presets.glob("*.yaml"))
     if preset not in known:
         raise _invalid(source, [f"preset: {_unknown(preset, known)}"])
-    runs = typed.get("runs") or {"textkg": {}}
+    runs = typed.get("runs") or {}
     if not isinstance(runs, Mapping):
         raise _invalid(source, ["runs: give each run as `name: {}`, with its changes inside the braces"])
 
@@ -40,11 +40,17 @@ def load_config(typed: Mapping[str, Any], presets: Path, source: str) -> Config:
 
     defaults = yaml.safe_load((presets / f"{preset}.yaml").read_bytes())
     format = str((typed.get("dataset") or {}).get("format"))
-    layers = [PROTOCOLS.get(format, {}), defaults, defaults.get("formats", {}).get(format, {}), typed]
+    layers = [PROTOCOLS.get(format, {}), defaults, defaults.get("formats", {}).get(format, {})]
+    runs = runs or {"cat" if _captioner(typed) == "cat" else "textkg": {}}
     content = {
         "preset": preset,
-        "dataset": merge("dataset", (layer.get("dataset") for layer in layers)),
-        "runs": {str(name): _run([*layers, changes or {}]) for name, changes in runs.items()},
+        "dataset": merge("dataset", (layer.get("dataset") for layer in [*layers, typed])),
+        "runs": {
+            str(name): _run(
+                [*layers, defaults["captioners"].get(_captioner(typed, own), {}), typed, own or {}]
+            )
+            for name, own in runs.items()
+        },
     } | {key: typed[key] for key in ["downloads"] if key in typed}
     try:
         config = Config.model_validate(content)
@@ -59,6 +65,10 @@ def load_config(typed: Mapping[str, Any], presets: Path, source: str) -> Config:
     if problems:
         raise _invalid(source, problems)
     return config
+
+
+def _captioner(*layers: Mapping[str, Any] | None) -> str:
+    return str(merge("captioner", (layer.get("captioner") for layer in layers if layer)).get("backend"))
 
 
 def _run(layers: Sequence[Mapping[str, Any]]) -> dict[str, Any]:

@@ -12,10 +12,23 @@ from functools import cached_property
 from typing import Any
 
 from kgcap.backends import BACKENDS, Backend
-from kgcap.config import SECTION_OF, Recipe, Run, Speech
+from kgcap.config import SECTION_OF, Run, Speech
 from kgcap.digests import digest
 
 PATH_KEYS = ("weights", "config", "labels", "durations", "source")
+SHARDED = ("frames", "dense_frames", "appearance", "motion", "regions", "transcripts")
+
+# The settings that each trained network reads, so that a change to another's does not train it again.
+RECIPES: dict[str, Any] = {
+    "textkg": {"captioner", "tokens", "textkg", "training"},
+    "cat": {"captioner": True, "tokens": {"caption_words"}, "backbone": True, "cat": True, "training": True},
+    "parser": {
+        "parser": True,
+        "backbone": True,
+        "cat": {"width", "hidden", "dropout", "init_std", "top_concepts", "checkpointing"},
+        "training": {"passes_at_once", "backbone_rate", "mixed_precision"},
+    },
+}
 
 
 @dataclass(frozen=True)
@@ -25,6 +38,7 @@ class Step:
     needs: Mapping[str, "Step"] = field(default_factory=dict)
     given: Mapping[str, Any] = field(default_factory=dict)  # what it reads from outside its section
     label: str = ""
+    modules: tuple[str, ...] = ()  # of the back ends that it runs besides its own
 
     @cached_property
     def key(self) -> str:
@@ -44,6 +58,11 @@ class Step:
         return BACKENDS[self.section][name] if name else Backend("")
 
     @property
+    def is_origin(self) -> bool:
+        """Whether it reads the user's videos or imports."""
+        return self.stage in SHARDED and not self.needs
+
+    @property
     def origin(self) -> "Step":
         """For a sharded step, the one before it that reads the user's videos or imports."""
         return next(iter(self.needs.values())).origin if self.needs else self
@@ -51,50 +70,84 @@ class Step:
 
 def steps_of(run: Run) -> dict[str, Step]:
     """The steps that the run's switches call for, by stage."""
-    steps: dict[str, Step] = {}
-
-    def add(stage: str, label: str = "", **needs: bool) -> None:
-        settings = getattr(run, SECTION_OF.get(stage, stage)).model_dump()
-        steps[stage] = Step(stage, settings, chosen(needs), label=label)
-
-    def chosen(needs: Mapping[str, bool]) -> dict[str, Step]:
-        return {name: steps[name] for name in needs if needs[name]}
-
-    def rule(section: str) -> str:
-        return BACKENDS[section][getattr(run, section).backend].rule
-
-    use = run.use
-    add("frames", f"{run.frames.fps:g}fps")
-    add("transcripts")
-    add("appearance", frames=rule("appearance") == "extract")
-    add("motion")
-    if rule("motion") == "extract":
-        steps["motion"] = replace(steps["motion"], given={"fps": run.frames.fps})
-    add(
-        "regions",
-        frames=rule("regions") in ("extract", "detectron2"),
-        transcripts=rule("regions") == "spoken",
-    )
-    add("specific_graph", run.specific_graph.backend, transcripts=True)
-    if source := run.specific_graph.transcripts:
-        heard = Step(
-            "transcripts", Speech(backend="files", source=source).model_dump(), given={"untimed": True}
-        )
-        steps["specific_graph"] = replace(steps["specific_graph"], needs={"transcripts": heard})
-    add("general_graph", "conceptnet", transcripts=True)
-    graphs = {"general_graph": use.general_graph, "specific_graph": use.specific_graph}
-    add("knowledge", "", regions=True, transcripts=use.selection, **graphs)
-    if not use.selection:
-        unranked = steps["knowledge"].settings | {"model": ""}
-        steps["knowledge"] = replace(steps["knowledge"], settings=unranked, label="by-weight")
-    sources = {"regions": use.regions, "transcripts": use.text, "knowledge": any(graphs.values())}
-    add("words", "", **sources)
-    video = {"appearance": use.video, "motion": use.video and run.motion.backend != "none"}
-    recipe = run.model_dump(include=set(Recipe.model_fields))
-    model = Step("model", recipe, chosen({**video, **sources, "words": True}), label="textkg")
+    model = _cat(run) if run.captioner.backend == "cat" else _textkg(run)
     return {"graph_speech" if "untimed" in step.given else step.stage: step for step in upstream(model)}
 
 
 def upstream(step: Step) -> list[Step]:
     """The step and all that it reads, directly or not."""
     return [*(earlier for need in step.needs.values() for earlier in upstream(need)), step]
+
+
+def _step(run: Run, stage: str, *needs: Step | None, label: str = "") -> Step:
+    settings = getattr(run, SECTION_OF.get(stage, stage)).model_dump()
+    return Step(stage, settings, _by_stage(*needs), label=label)
+
+
+def _by_stage(*steps: Step | None) -> dict[str, Step]:
+    return {step.stage: step for step in steps if step}
+
+
+def _backend(run: Run, section: str) -> Backend:
+    return BACKENDS[section][getattr(run, section).backend]
+
+
+def _frames(run: Run) -> Step:
+    return _step(run, "frames", label=f"{run.frames.fps:g}fps")
+
+
+def _appearance(run: Run) -> Step:
+    return _step(run, "appearance", _frames(run) if _backend(run, "appearance").rule == "extract" else None)
+
+
+def _cat(run: Run) -> Step:
+    backbone, video = run.backbone, [_appearance(run)]
+    if backbone.backend != "stored":
+        dense = {"frames": backbone.frames, "size": backbone.size, "jpeg_quality": run.frames.jpeg_quality}
+        video = [
+            Step("dense_frames", dense, label=f"{backbone.frames}x{backbone.size}"),
+            Step("backbone", backbone.model_dump(include={"backend", "model", "weights", "size"})),
+        ]
+    needs = _by_stage(*video, _step(run, "concepts", label=run.concepts.backend))
+    modules = _backend(run, "backbone").module, BACKENDS["captioner"]["cat"].module
+    return Step("model", run.model_dump(include=RECIPES["cat"]), needs, label="cat", modules=modules)
+
+
+def _regions(run: Run, speech: Step | None) -> Step:
+    rule = _backend(run, "regions").rule
+    if rule == "concepts":
+        cat, given = _cat(run), run.model_dump(include=RECIPES["parser"])
+        return Step("regions", {"backend": run.regions.backend}, cat.needs, given, modules=cat.modules)
+    return _step(run, "regions", {"import": None, "spoken": speech}.get(rule, _frames(run)))
+
+
+def _knowledge(run: Run, regions: Step, speech: Step | None) -> Step | None:
+    use, graph_speech = run.use, speech
+    if source := run.specific_graph.transcripts:
+        imported = Speech(backend="files", source=source).model_dump()
+        graph_speech = Step("transcripts", imported, given={"untimed": True})
+    graphs = [
+        _step(run, "general_graph", speech, label="conceptnet") if use.general_graph else None,
+        _step(run, "specific_graph", graph_speech, label=run.specific_graph.backend)
+        if use.specific_graph
+        else None,
+    ]
+    if not any(graphs):
+        return None
+    if use.selection and speech:
+        return _step(run, "knowledge", regions, speech, *graphs)
+    unranked = _step(run, "knowledge", regions, *graphs, label="by-weight")
+    return replace(unranked, settings=unranked.settings | {"model": ""})
+
+
+def _textkg(run: Run) -> Step:
+    use, motion = run.use, _step(run, "motion")
+    if motion.backend.rule == "extract":
+        motion = replace(motion, given={"fps": run.frames.fps})
+    video = [_appearance(run), motion if run.motion.backend != "none" else None] if use.video else []
+    speech = _step(run, "transcripts") if run.speech.backend != "none" else None
+    regions = _regions(run, speech)
+    sources = regions if use.regions else None, speech if use.text else None, _knowledge(run, regions, speech)
+    needs = _by_stage(*video, *sources, _step(run, "words", *sources))
+    modules = (_backend(run, "captioner").module,)
+    return Step("model", run.model_dump(include=RECIPES["textkg"]), needs, label="textkg", modules=modules)

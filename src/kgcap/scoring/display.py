@@ -25,4 +25,9 @@ def format_scores(scores: Mapping[str, Any]) -> str:
     for key, label in LABELS.items():
         value = "absent" if scores[key] is None else f"{scores[key]:.2f}"
         lines.append(f"  {label:<8}{value:>8}")
+    if concepts := scores.get("concepts"):
+        lines.append(
+            "Precision of the top {top} concepts: {precision:.1f}; "
+            "of the {top} most frequent in training: {frequent:.1f}".format_map(concepts)
+        )
     return "\n".join([*lines, *(f"Note: {note}" for note in scores["notes"])])

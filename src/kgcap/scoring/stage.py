@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from kgcap.scoring.concepts import concept_precision
 from kgcap.scoring.display import format_scores
 from kgcap.scoring.levels import micro_items, paragraph_items
 from kgcap.scoring.matching import match_predictions
@@ -14,17 +15,28 @@ from kgcap.scoring.scores import score_levels
 from kgcap.store.clips import checkpoint_split
 from kgcap.store.files import read_json, write_json
 
-SPOKEN_OBJECTS = (
-    "Objects are the nouns spoken in the clip, which is kgcap's addition and not the paper's method."
-)
+ADDED_OBJECTS = {
+    "spoken": "the nouns spoken in the clip",
+    "concepts": "the concepts that CAT's parser predicts",
+}
 
 log = logging.getLogger(__name__)
 
 
 def score_run(
-    predictions: Path, clips: Path, split: str, reports: Sequence[Path], spoken_objects: bool, output: Path
+    predictions: Path,
+    clips: Path,
+    split: str,
+    reports: Sequence[Path],
+    output: Path,
+    regions: str | None = None,
+    keep: str = "best",
+    statistics: Sequence[Path] = (),
 ) -> None:
-    """Score a run against one split: the micro level at the top, the other under "paragraph"."""
+    """Score a run against one split: the micro level at the top, the other under "paragraph".
+
+    `regions` is the run's back end for them, and `statistics` those of its concept labels, if it has any.
+    """
     predicted, references = read_predictions(predictions), read_references(clips, "paragraph")
     by_clip = match_predictions(predictions, predicted, references[:1], "micro", split)
     by_video = match_predictions(predictions, predicted, references, "paragraph", split)
@@ -49,12 +61,14 @@ def score_run(
         for report in skipped
         if 2 * report.get("clips_with_speech", 0) < report.get("clips_read", 0)
     ]
-    if split == checkpoint_split(references[0].clips):
+    if keep == "best" and split == checkpoint_split(references[0].clips):
         notes.append(
             f"The checkpoint was chosen on {split}, the split that is scored, which flatters the scores."
         )
-    if spoken_objects:
-        notes.append(SPOKEN_OBJECTS)
+    if objects := ADDED_OBJECTS.get(regions or ""):
+        notes.append(f"Objects are {objects}, which is kgcap's addition and not the paper's method.")
+    if statistics and (precision := concept_precision(predictions, statistics[0])):
+        scores["micro"]["concepts"] = precision
     for record in scores.values():
         record["notes"] = notes + record["notes"]
         log.info("%s", format_scores(record))

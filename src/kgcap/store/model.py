@@ -1,29 +1,50 @@
-"""A trained model's folder: weights as safetensors, and a description in JSON."""
+"""Weights as safetensors, and a trained model's folder, which adds a description in JSON."""
 
 import json
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from safetensors import SafetensorError
-from safetensors.torch import load_file, save
+from safetensors import SafetensorError, safe_open
+from safetensors.torch import save
 from torch import Tensor
 
-from kgcap.store.files import HEADER_KEY, Settings, make_header, read_json, reading, replacing, write_json
+from kgcap.store.files import (
+    HEADER_KEY,
+    Settings,
+    check_header,
+    make_header,
+    read_json,
+    reading,
+    replacing,
+    write_json,
+)
 
 WEIGHTS, DESCRIPTION = "weights.safetensors", "model.json"
+
+
+def write_weights(path: Path, kind: str, settings: Settings, weights: dict[str, Tensor]) -> None:
+    with replacing(path) as partial:
+        # save_file would make the file readable by its owner alone.
+        partial.write_bytes(save(weights, {HEADER_KEY: json.dumps(make_header(kind, settings))}))
+
+
+def open_weights(path: Path, kind: str) -> tuple[dict[str, Tensor], dict[str, Any]]:
+    """The weights, and the settings that made them."""
+    with reading(path, SafetensorError), safe_open(path, "pt") as file:
+        settings = check_header(path, json.loads((file.metadata() or {}).get(HEADER_KEY, "null")), kind)
+        return {name: file.get_tensor(name) for name in file.offset_keys()}, settings
 
 
 def write_model(
     folder: Path, settings: Settings, weights: dict[str, Tensor], description: Mapping[str, Any]
 ) -> None:
-    with replacing(folder / WEIGHTS) as partial:
-        # save_file would make the file readable by its owner alone.
-        partial.write_bytes(save(weights, {HEADER_KEY: json.dumps(make_header("weights", settings))}))
+    write_weights(folder / WEIGHTS, "weights", settings, weights)
     write_json(folder / DESCRIPTION, "model", settings, description)
 
 
 def read_model(folder: Path) -> tuple[dict[str, Tensor], dict[str, Any]]:
+    """The description gains `stages`, the settings of every stage behind the model."""
     description = read_json(folder / DESCRIPTION, "model")
-    with reading(folder / WEIGHTS, SafetensorError):
-        return load_file(folder / WEIGHTS), description
+    weights, settings = open_weights(folder / WEIGHTS, "weights")
+    return weights, description | {"stages": settings.get("stages", {})}

@@ -28,7 +28,9 @@ def write_predictions(
     )
     results: dict[str, list[dict[str, Any]]] = {}
     for clip, entry in captions:
-        results.setdefault(clip.video, []).append({"sentence": entry["caption"], "timestamp": [clip.start, clip.end]})
+        results.setdefault(clip.video, []).append(
+            {"sentence": entry["caption"], "timestamp": [clip.start, clip.end]}
+        )
     external = {"used": True, "details": "pretrained extractors"}
     write_json(
         activitynet,

@@ -13,6 +13,7 @@ class Sources:
     appearance: list[Path] = field(default_factory=list)
     motion: list[Path] = field(default_factory=list)
     dense_frames: list[Path] = field(default_factory=list)
+    backbone: list[Path] = field(default_factory=list)
     concepts: list[Path] = field(default_factory=list)
     regions: list[Path] = field(default_factory=list)
     transcripts: list[Path] = field(default_factory=list)

@@ -8,6 +8,7 @@ from kgcap.backbones.interface import Network
 from kgcap.backends import backend_module
 from kgcap.config import Recipe
 from kgcap.models.cat import Cat
+from kgcap.store.model import open_weights
 from kgcap.store.sources import Sources
 from kgcap.training.cat_examples import CatExamples
 
@@ -20,17 +21,25 @@ def describe(examples: CatExamples) -> dict[str, Any]:
     return {"stored_size": examples.stored_size, "words": examples.pieces.names}
 
 
-def load_backbone(recipe: Recipe, examples: CatExamples, pretrained: bool) -> Network:
-    module = backend_module("backbone", recipe.backbone.backend)
-    backbone: Network = module.load(recipe.backbone, examples.stored_size, pretrained)
+def build(recipe: Recipe, examples: CatExamples, weights: dict[str, torch.Tensor] | None = None) -> Cat:
+    """With trained `weights`, or else ready to train."""
+    if weights is not None:
+        return restore(recipe, examples.stored_size, weights)
+    shares = examples.concept_shares(examples.clips("train"))
+    return Cat(recipe.cat, pretrained_backbone(recipe, examples), shares)
+
+
+def restore(recipe: Recipe, stored_size: int, weights: dict[str, torch.Tensor]) -> Cat:
+    model = Cat(recipe.cat, _backbone(recipe, stored_size), weights["video.is_concept"].float())
+    model.load_state_dict(weights, strict=True)
+    return model
+
+
+def pretrained_backbone(recipe: Recipe, examples: CatExamples) -> Network:
+    backbone, files = _backbone(recipe, examples.stored_size), examples.sources.backbone
+    backbone.load_state_dict(open_weights(files[0], "backbone")[0] if files else {}, strict=True)
     return backbone.requires_grad_(recipe.training.backbone_rate > 0)
 
 
-def build(recipe: Recipe, examples: CatExamples, weights: dict[str, torch.Tensor] | None = None) -> Cat:
-    """With trained `weights`, or else ready to train."""
-    backbone = load_backbone(recipe, examples, pretrained=weights is None)
-    if weights is None:
-        return Cat(recipe.cat, backbone, examples.concept_shares(examples.clips("train")))
-    model = Cat(recipe.cat, backbone, weights["video.is_concept"].float())
-    model.load_state_dict(weights, strict=True)
-    return model
+def _backbone(recipe: Recipe, stored_size: int) -> Network:
+    return backend_module("backbone", recipe.backbone.backend).build(recipe.backbone, stored_size)

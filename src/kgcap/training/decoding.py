@@ -13,14 +13,12 @@ from kgcap.store.clips import Clip
 from kgcap.store.vocabulary import END, PAD, START, UNKNOWN
 from kgcap.training.usable import ClipSource
 
-CLIPS_AT_ONCE = 32
-
 
 @torch.inference_mode()
 def search(
     model: Captioner, state: Any, clips: int, max_words: int, settings: Decoding, device: torch.device
 ) -> list[list[int]]:
-    """The word ids of each clip's caption, which is never empty, from the encoded `state`. A beam of 1 is greedy.
+    """The word ids of each encoded clip's caption, which is never empty. A beam of 1 is greedy.
 
     Of the hypotheses that finish inside the beam, the winner has the highest log probability divided by its
     length (end mark included) to the power `length_penalty`.
@@ -58,10 +56,10 @@ def search(
 
 @torch.inference_mode()
 def caption_clips(
-    model: Captioner, examples: ClipSource, clips: Sequence[Clip], settings: Decoding, at_once: int | None = None
+    model: Captioner, examples: ClipSource, clips: Sequence[Clip], settings: Decoding
 ) -> list[dict[str, Any]]:
     """Each clip's prediction, in full precision on every device."""
-    device, size = best_device(), at_once or CLIPS_AT_ONCE
+    device, size = best_device(), examples.clips_at_once
     ordered = sorted(clips, key=examples.length)
     entries: dict[Clip, dict[str, Any]] = {}
     for first in progress(range(0, len(ordered), size), "batches"):

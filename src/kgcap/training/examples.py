@@ -4,13 +4,10 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any
 
-import h5py
 import numpy as np
 import torch
-from numpy.typing import NDArray
 
 from kgcap.config import Tokens
-from kgcap.errors import KgcapError
 from kgcap.models.interface import Captions
 from kgcap.models.textkg_tokens import Context, Sizes
 from kgcap.spans import aligned, region_frames, spoken, within
@@ -24,11 +21,13 @@ from kgcap.store.vocabulary import END, START, UNKNOWN, read_vocabulary
 from kgcap.timeline import evenly
 from kgcap.training.arrays import Array, feature_size, id_rows, read_rows, stack_padded
 from kgcap.training.batches import Pass
-from kgcap.training.usable import usable_clips, video_ends
+from kgcap.training.usable import CLIPS_AT_ONCE, usable_clips, video_ends
 from kgcap.words import join_words, label_words, split_words
 
 
 class Examples:
+    clips_at_once = CLIPS_AT_ONCE
+
     def __init__(self, sources: Sources, limits: Tokens) -> None:
         self.limits, self._sources = limits, sources
         self.longest_caption = limits.caption_words
@@ -110,7 +109,10 @@ class Examples:
                 video = np.hstack([video, read_rows(motion["features"], aligned(steps, appearance, motion))])
         if self._sources.regions:
             group, rows = self._regions[clip.video], self._region_rows(clip)
-            regions, labels = read_rows(group["features"], rows), list(read_rows(group["labels"].asstr(), rows))
+            regions, labels = (
+                read_rows(group["features"], rows),
+                list(read_rows(group["labels"].asstr(), rows)),
+            )
         retrieved = self._knowledge.of(clip.id) if self._knowledge else {}
         far_ends, relations = {}, {}
         for label in set(labels):

@@ -7,6 +7,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
+import torch
 
 from kgcap.config import Training
 from kgcap.models.interface import Captions
@@ -38,10 +39,13 @@ class Feeder:
     def make(self, batch: Sequence[Pass], step: int) -> Parts:
         randoms = np.random.default_rng([self.settings.seed, step, 2]).spawn(len(batch))
         size = self.settings.passes_at_once or len(batch)
-        return [
+        parts = [
             self.examples.batch(batch[first : first + size], randoms[first : first + size])
             for first in range(0, len(batch), size)
         ]
+        if torch.cuda.is_available():
+            return [(context.pinned(), captions.pinned()) for context, captions in parts]
+        return parts
 
     def _take(self, coming: deque[Future[Parts]]) -> Parts:
         began = time.monotonic()

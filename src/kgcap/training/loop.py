@@ -19,10 +19,11 @@ from kgcap.store.files import HEADER_KEY, check_header, make_header, reading, re
 from kgcap.training.batches import epoch_batches
 from kgcap.training.decoding import caption_clips
 from kgcap.training.feeding import Feeder
-from kgcap.training.usable import ClipSource
 from kgcap.training.trainer import Trainer
+from kgcap.training.usable import ClipSource
 
 SECONDS_BETWEEN_SAVES = 120
+SECONDS_FOR_A_SAVE = 3  # a state that takes longer to write is saved less often
 
 log = logging.getLogger(__name__)
 
@@ -58,17 +59,19 @@ def fit(model: Any, examples: ClipSource, settings: Training, resume: Path) -> R
         log.info("resuming at step %d", trainer.step)
 
     for epoch in range(len(record.history) + 1, settings.epochs + 1):
-        began = saved = time.monotonic()
+        began = time.monotonic()
+        due = began + SECONDS_BETWEEN_SAVES
         batches = epoch_batches(training, lengths, settings, epoch)[len(record.losses) :]
         feeder = Feeder(examples, settings)
         for parts in progress(feeder(batches, trainer.step), "steps", len(batches)):
             record.losses.append(trainer.learn(parts))
-            if time.monotonic() - saved >= SECONDS_BETWEEN_SAVES:
+            if (now := time.monotonic()) >= due:
                 _save(resume, trainer, record)
-                saved = time.monotonic()
+                slowness = max(1.0, (time.monotonic() - now) / SECONDS_FOR_A_SAVE)
+                due = time.monotonic() + SECONDS_BETWEEN_SAVES * slowness
 
         idle = feeder.waited / (time.monotonic() - began)
-        written = caption_clips(trainer.average, examples, validation, Decoding(), settings.passes_at_once)
+        written = caption_clips(trainer.average, examples, validation, Decoding())
         score = cider([tokenize(entry["caption"]) for entry in written], references)
         # A tie goes to the later epoch.
         if settings.keep == "last" or all(score >= earlier["val_cider"] for earlier in record.history):
@@ -80,7 +83,14 @@ def fit(model: Any, examples: ClipSource, settings: Training, resume: Path) -> R
         record.history.append({"epoch": epoch, "loss": loss, "val_cider": score})
         record.losses = []
         _save(resume, trainer, record)
-        log.info("epoch %d of %d: loss %.3f, validation CIDEr %.1f, %.1f%% of the time waiting for data", epoch, settings.epochs, loss, score, 100 * idle)
+        log.info(
+            "epoch %d of %d: loss %.3f, validation CIDEr %.1f, %.1f%% of the time waiting for data",
+            epoch,
+            settings.epochs,
+            loss,
+            score,
+            100 * idle,
+        )
     return record
 
 

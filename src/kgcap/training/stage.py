@@ -1,7 +1,6 @@
 """The train stage."""
 
 import logging
-from dataclasses import asdict
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -11,10 +10,8 @@ import torch
 from kgcap.backends import backend_module
 from kgcap.config import Recipe
 from kgcap.digests import digest, file_digest
-from kgcap.models.textkg import TextKG
 from kgcap.store.model import write_model
 from kgcap.store.sources import Sources
-from kgcap.training.examples import Examples
 from kgcap.training.loop import fit
 
 log = logging.getLogger(__name__)

@@ -54,7 +54,9 @@ class Trainer:
         for group in self.optimizer.param_groups:
             group["lr"] = group["peak"] * rate_factor(self.step, self.steps, self.settings.warmup)
         self.optimizer.zero_grad()
-        counts = np.array([[captions.targets.count_nonzero(), captions.counts().sum()] for _, captions in parts])
+        counts = np.array(
+            [[captions.targets.count_nonzero(), captions.counts().sum()] for _, captions in parts]
+        )
         loss = torch.zeros((), device=self.device)
         for (context, captions), share in zip(parts, (counts / counts.sum(axis=0)).tolist(), strict=True):
             with torch.autocast(self.device.type, self.precision, enabled=self.precision != torch.float32):

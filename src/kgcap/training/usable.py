@@ -11,10 +11,13 @@ from kgcap.store.arrays import Shards
 from kgcap.store.clips import Clip
 from kgcap.training.batches import Pass
 
+CLIPS_AT_ONCE = 32
+
 
 class ClipSource(Protocol):
     checkpoint_split: str
     longest_caption: int
+    clips_at_once: int  # for decoding
 
     def clips(self, split: str) -> list[Clip]:
         """The usable ones."""

@@ -1,0 +1,110 @@
+"""A trained CAT on one video file, with what the paper's Figures 6, 7 and 9 change and read."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import torch
+from torch import Tensor
+
+from kgcap.concepts.labels import whole_pieces
+from kgcap.config import Decoding, Recipe
+from kgcap.errors import KgcapError
+from kgcap.models.cat import Context, State
+from kgcap.pieces import Pieces
+from kgcap.pretrained import best_device
+from kgcap.probe_video import VideoReader
+from kgcap.store.model import read_model
+from kgcap.store.vocabulary import PAD, START
+from kgcap.training.cat import restore
+from kgcap.training.cat_examples import longest_caption
+from kgcap.training.decoding import search
+
+
+@dataclass(frozen=True)
+class Concept:
+    word: str
+    probability: float  # that the parser gives it
+    graph_weight: float | None  # Figure 9's, which goes by rank alone; None with the graph off
+    from_concepts: float  # the share of the concepts' attention that it receives
+    from_words: float  # the share of the attention with which the caption's words are chosen
+
+
+@dataclass(frozen=True)
+class Captioned:
+    caption: str
+    concepts: list[Concept]
+
+
+class CatCaptioner:
+    def __init__(self, folder: Path) -> None:
+        weights, description = read_model(folder)
+        if description["captioner"] != "cat":
+            raise KgcapError(f"{folder} holds a {description['captioner']} model. Give that of a CAT run.")
+        self._recipe, self._pieces = Recipe(**description["recipe"]), Pieces(description["words"])
+        self._read = VideoReader(description["stages"], self._recipe.backbone.frames, folder)
+        self._device = best_device()
+        self._model = restore(self._recipe, description["stored_size"], weights).to(self._device).eval()
+
+    @torch.inference_mode()
+    def caption(
+        self,
+        video: str | os.PathLike[str],
+        *,
+        start: float | None = None,
+        end: float | None = None,
+        concepts: Sequence[str] | None = None,
+        black_out: Sequence[float] | None = None,
+        beam: int = 1,
+    ) -> Captioned:
+        """Caption a video, or its part between two times in seconds.
+
+        `concepts` replace the parser's. `black_out` is a box of every frame: left, top, right and bottom, as
+        shares of the upright frame.
+        """
+        if not 1 <= beam <= 100:
+            raise KgcapError(f"`beam` is {beam}. Give a number from 1 to 100.")
+        given = torch.tensor([[] if concepts is None else self._concept_ids(concepts)], dtype=torch.int64)
+        clip = torch.from_numpy(self._read(Path(video), start, end, black_out))[None]
+        among: list[Tensor] = []
+        state = self._model.encode(Context(clip, given[:, :0], given).to(self._device), among)
+        (ids,) = search(
+            self._model, state, 1, longest_caption(self._recipe), Decoding(beam=beam), self._device
+        )
+
+        named = [index for index in state.concepts[0].tolist() if index != PAD]
+        if not named:
+            return Captioned(self._pieces.join(ids), [])
+        count = len(named)
+        graph = self._model.graph.concept_weights().tolist() if self._recipe.cat.graph else [None] * count
+        # With one layer, nothing reads what the concepts read, so it is not computed.
+        rows = torch.cat(among)[:, :count, :count] if among else torch.zeros(1, 1, count)
+        columns = (
+            [self._pieces.names[index] for index in named],
+            state.logits[0, named].sigmoid().tolist(),
+            graph[:count],
+            rows.mean(dim=(0, 1)).tolist(),
+            self._word_attention(state, ids)[:count].tolist(),
+        )
+        return Captioned(self._pieces.join(ids), [Concept(*row) for row in zip(*columns, strict=True)])
+
+    def _concept_ids(self, words: Sequence[str]) -> list[int]:
+        if not (top := self._model.video.top):
+            raise KgcapError("This model was trained without concepts. Leave `concepts` out.")
+        if isinstance(words, str) or len(words) > top:
+            raise KgcapError(f"Give `concepts` as a list of at most {top} words.")
+        if unknown := whole_pieces(words, self._pieces)[1]:
+            raise KgcapError(
+                f"Not one whole WordPiece of this model: {', '.join(map(repr, sorted(unknown)))}. "
+                "Choose among the `words` in its model.json."
+            )
+        return [self._pieces.split(word)[0] for word in words] + [PAD] * (top - len(words))
+
+    def _word_attention(self, state: State, ids: Sequence[int]) -> Tensor:
+        """What each [MASK] that became a word read of the context, averaged over words, layers and heads."""
+        seen: list[Tensor] = []
+        for word in [START, *ids[:-1]]:
+            words = torch.tensor([[word]], device=self._device)
+            state = self._model.next_word(state, words, torch.zeros_like(words), seen)[1]
+        return torch.stack([attention[0, -1, : state.present.shape[-1]] for attention in seen]).mean(dim=0)

@@ -1,0 +1,58 @@
+import numpy as np
+import pytest
+import torch
+from made_cat import animal_inputs, cat_recipe
+from made_data import ANIMALS
+
+from kgcap.concepts.regions import deal_folds, predict_concepts
+from kgcap.config import Parser
+from kgcap.errors import KgcapError
+from kgcap.spans import clip_labels
+from kgcap.store.arrays import Shards
+from kgcap.store.clips import Clip, read_clips
+from kgcap.store.concepts import read_labels, write_labels
+
+PARSER = Parser(folds=3, epochs=25, batch_size=8, learning_rate=0.01)
+on_cpu = pytest.mark.skipif(torch.cuda.is_available(), reason="weights repeat exactly only on a CPU")
+
+
+def regions(sources):
+    paths = [sources.clips.with_name(f"{fold}.h5") for fold in range(PARSER.folds)]
+    for fold, path in enumerate(paths):
+        predict_concepts(sources, cat_recipe(), PARSER, fold, path)
+    return Shards(paths, "regions")
+
+
+def scores(shards):
+    return {video: shards[video]["scores"][:].tolist() for video in shards}
+
+
+def test_every_clip_gets_labels_without_pictures(tmp_path):
+    shards = regions(animal_inputs(tmp_path))
+    for index in range(36):
+        assert clip_labels(shards[f"v{index}"], None, None) == sorted([ANIMALS[index % 4], "run"])
+    assert shards["v0"]["features"].shape == (2, 0)
+    assert np.isnan(shards["v0"]["boxes"]).all()
+    assert clip_labels(shards["v0"], 0.5, 1.0) == []
+
+
+@on_cpu
+def test_a_clips_own_labels_reach_only_the_other_folds(tmp_path):
+    sources = animal_inputs(tmp_path)
+    before, stored = scores(regions(sources)), read_labels(sources.concepts[0])
+    stored.labels["v0"] = ["zebra"]
+    write_labels(sources.concepts[0], {}, stored)
+    after, folds = scores(regions(sources)), deal_folds(read_clips(sources.clips), PARSER.folds)
+    assert {v for v in before if before[v] == after[v]} == {v for v in folds if folds[v] == folds["v0"]}
+
+
+@on_cpu
+def test_test_captions_do_not_reach_the_regions(tmp_path):
+    assert scores(regions(animal_inputs(tmp_path))) == scores(regions(animal_inputs(tmp_path, unseen="cat")))
+
+
+def test_folds_go_by_video_and_are_even():
+    clips = [Clip(f"{v}-{n}", f"v{v}", n, n + 1, "train", ("a",)) for v in range(6) for n in range(v + 1)]
+    assert sorted(deal_folds(clips, 3).values()) == [0, 0, 1, 1, 2, 2]
+    with pytest.raises(KgcapError, match=r"6 training videos.*parser\.folds"):
+        deal_folds(clips, 7)

@@ -1,0 +1,101 @@
+import json
+
+import numpy as np
+import pytest
+import torch
+from made_cat import animal_inputs, cat_recipe, toy_swin
+from made_data import ANIMALS
+from PIL import Image
+
+from kgcap.config import Decoding
+from kgcap.store.model import read_model
+from kgcap.training import cat_examples, loop
+from kgcap.training.batches import epoch_batches
+from kgcap.training.feeding import Feeder
+from kgcap.training.predict import predict
+from kgcap.training.stage import train_model
+from kgcap.training.trainer import Trainer
+
+on_cpu = pytest.mark.skipif(torch.cuda.is_available(), reason="weights repeat exactly only on a CPU")
+SWIN = {"backend": "swin", "model": "tiny", "weights": "unread", "size": 32}
+
+
+def trained(sources, recipe):
+    folder = sources.clips.parent
+    train_model(sources, recipe, {}, folder / "resume", folder / "model")
+    return read_model(folder / "model")
+
+
+def predicted(sources, **decoding):
+    folder = sources.clips.parent
+    predict(folder / "model", sources, Decoding(**decoding), folder / "p.json", folder / "a.json")
+    return json.loads((folder / "p.json").read_text())
+
+
+def test_cat_learns_captions_and_concepts_from_stored_features(tmp_path):
+    trained(sources := animal_inputs(tmp_path), cat_recipe(keep="last"))
+    for beam in 1, 3:
+        for animal, entry in zip(ANIMALS, predicted(sources, beam=beam), strict=True):
+            assert entry["caption"] in (f"a {animal} is running", f"the {animal} runs")
+            assert entry["concepts"] == ["run", animal] or entry["concepts"] == [animal, "run"]
+
+
+def test_without_concepts_predictions_carry_none(tmp_path):
+    weights, _ = trained(sources := animal_inputs(tmp_path), cat_recipe(cat={"concepts": False}, epochs=1))
+    assert not any("parser" in name for name in weights)
+    assert [entry["concepts"] for entry in predicted(sources)] == [[]] * 4
+
+
+@pytest.mark.parametrize("rate", [0, 0.05])
+def test_a_backbone_starts_from_its_file_and_is_tuned_or_frozen(tmp_path, monkeypatch, rate):
+    backbone = toy_swin(monkeypatch)
+    torch.nn.init.constant_(backbone.swin.norm.bias, 0.25)
+    sources = animal_inputs(tmp_path, backbone)
+    weights, _ = trained(sources, cat_recipe(SWIN, epochs=1, backbone_rate=rate, passes_at_once=3))
+    moved = (weights["video.backbone.swin.norm.bias"] - 0.25).abs().max()
+    assert 0 < moved < 0.01 if rate else moved == 0
+    assert len(predicted(sources)) == 4
+
+
+def test_the_last_epoch_can_be_kept_whatever_validation_says(tmp_path, monkeypatch):
+    scores = iter([30.0, 10.0])
+    monkeypatch.setattr(loop, "cider", lambda *_: next(scores))
+    assert trained(animal_inputs(tmp_path), cat_recipe(epochs=2, keep="last"))[1]["best_epoch"] == 2
+
+
+@on_cpu
+def test_an_interrupted_run_ends_with_the_same_weights(tmp_path, monkeypatch):
+    sources, recipe = animal_inputs(tmp_path, toy_swin(monkeypatch)), cat_recipe(SWIN, epochs=2, batch_size=8)
+    whole, learn, steps = trained(sources, recipe)[0], Trainer.learn, []
+
+    def interrupted(trainer, parts):
+        steps.append(trainer.step)
+        if len(steps) == 5:
+            raise KeyboardInterrupt
+        return learn(trainer, parts)
+
+    monkeypatch.setattr(loop, "SECONDS_BETWEEN_SAVES", 0)
+    monkeypatch.setattr(Trainer, "learn", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        trained(sources, recipe)
+    torch.testing.assert_close(trained(sources, recipe)[0], whole, atol=0, rtol=0)
+    assert steps == [0, 1, 2, 3, 4, 4, 5]
+
+
+def test_crops_and_masks_vary_by_step_and_not_by_how_a_step_is_divided(tmp_path, monkeypatch):
+    ramp = Image.fromarray(np.arange(200, dtype=np.uint8)[None].repeat(32, axis=0)).convert("RGB")
+    monkeypatch.setattr(cat_examples, "dense_pictures", lambda *_: [ramp] * 4)
+    sources = animal_inputs(tmp_path, toy_swin(monkeypatch))
+
+    def made(step, **training):
+        recipe = cat_recipe(SWIN, **training)
+        examples = cat_examples.CatExamples(sources, recipe)
+        batch = epoch_batches(examples.clips("train"), [0] * 24, recipe.training, 1)[0]
+        (parts,) = Feeder(examples, recipe.training)([batch], step)
+        assert (examples.context([batch[0].clip]).video[0, :, 0, 0] == 84).all()  # the centre
+        lefts = [left for context, _ in parts for left in context.video[:, 0, 0, 0, 0].tolist()]
+        return lefts, [row for _, captions in parts for row in captions.words.tolist()]
+
+    assert made(0) == made(0, passes_at_once=3)
+    assert len(set(made(0)[0])) > 1
+    assert all(first != second for first, second in zip(made(0), made(1), strict=True))

@@ -1,0 +1,13 @@
+from pathlib import Path
+
+from kgcap.jobs import running
+from kgcap.media.dense import sample_dense_frames
+
+with running(snakemake):
+    sample_dense_frames(
+        {video: Path(path) for video, (path,) in snakemake.params.videos.items()},
+        snakemake.params.spans,
+        snakemake.params.settings,
+        Path(snakemake.output.frames),
+        Path(snakemake.output.status),
+    )
