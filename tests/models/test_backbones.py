@@ -94,5 +94,5 @@ def test_a_tuned_frame_model_starts_as_timms_and_keeps_its_statistics(tmp_path, 
 
 
 def test_a_frame_model_of_a_fixed_size_names_it():
-    with pytest.raises(KgcapError, match="Set `backbone.size` to 160"):
-        frame_model.build(Backbone(backend="timm", model="test_vit", size=32), 0)
+    with pytest.raises(KgcapError, match=r"Set `backbone\.size` to 224"):
+        frame_model.build(Backbone(backend="timm", model="vit_tiny_patch16_224", size=32), 0)

@@ -40,6 +40,20 @@ runs: {plain: , 7: {regions: {per_frame: 2}, use: }}
     assert runs["7"].training.learning_rate == 0.001
 
 
+def test_the_paper_preset_gives_each_captioner_its_papers_training():
+    runs = load("""
+preset: paper
+training: {seed: 3}
+runs: {textkg: , cat: {captioner: {backend: cat}}, short: {captioner: {backend: cat}, training: {epochs: 2}}}
+""").runs
+    assert [
+        (own.epochs, own.batch_size * own.captions_per_pass, own.learning_rate, own.keep, own.seed)
+        for own in (run.training for run in runs.values())
+    ] == [(50, 6, 1e-4, "best", 3), (15, 48, 3e-4, "last", 3), (2, 48, 3e-4, "last", 3)]
+    cat = runs["cat"]
+    assert (cat.backbone.model, cat.backbone.frames, cat.cat.layers) == ("base", 64, 12)
+
+
 def test_another_back_end_inherits_no_model_and_no_file():
     runs = load("""
 appearance: {model: resnet50, weights: mine.safetensors, frames_per_video: 4}
@@ -83,7 +97,11 @@ def test_the_paper_preset_follows_the_dataset(format, expected):
         ("training: {epoch: 3}", "training.epoch: unknown. Did you mean `epochs`?"),
         ("training: {Epochs: 3}", "Did you mean `epochs`?"),
         ("runs: {a: {use: {selecton: no}}}", "runs.a.use.selecton: unknown. Did you mean `selection`?"),
-        ("epochs: 3", "A key of this name is at `training.epochs`."),
+        ("epochs: 3", "A key of this name is at `training.epochs` and `parser.epochs`."),
+        ("backbone: {backend: swin, model: huge}", "set model to base, small or tiny"),
+        ("backbone: {backend: swin, model: tiny}", "set weights to a file of size tiny"),
+        ("cat: {layers: 1}", "the graph cannot reach a word"),
+        ("speech: {backend: none}", "with no speech, set use.text and use.specific_graph to false"),
         ("preset: lite", "Did you mean `light`?"),
         ("speech: {backend: wisper}", "speech.backend: unknown. Did you mean `whisper`?"),
         ("training: {epochs: 0}", "  training.epochs: Input should be greater than 0 (got 0)"),

@@ -26,11 +26,11 @@ PREDICTIONS = [
 
 @pytest.fixture
 def run(tmp_path, write):
-    def score(predictions, split="test", clips=CLIPS, spoken=False):
+    def score(predictions, split="test", clips=CLIPS, **run):
         table, report = tmp_path / "clips.parquet", tmp_path / "skipped.json"
         write_clips(table, {}, clips)
         write_json(report, "skipped", {}, {"stage": "frames", "read": 3, "videos": {"skipped": "missing"}})
-        score_run(write("p.json", predictions), table, split, [report], spoken, tmp_path / "scores.json")
+        score_run(write("p.json", predictions), table, split, [report], tmp_path / "scores.json", **run)
         return read_json(tmp_path / "scores.json", "scores")
 
     return score
@@ -72,17 +72,20 @@ def test_the_wrong_split_is_an_error_and_writes_nothing(run, tmp_path):
     assert not (tmp_path / "scores.json").exists()
 
 
-@pytest.mark.parametrize(("other", "flattered"), [("train", True), ("holdout", False)])
-def test_a_checkpoint_chosen_on_the_scored_split_is_labelled(no_java, run, other, flattered):
+@pytest.mark.parametrize(
+    ("other", "keep", "flattered"),
+    [("train", "best", True), ("holdout", "best", False), ("train", "last", False)],
+)
+def test_a_checkpoint_chosen_on_the_scored_split_is_labelled(no_java, run, other, keep, flattered):
     clips = [replace(clip, split="val" if clip.split == "test" else other) for clip in CLIPS]
-    scores = run(PREDICTIONS, "val", clips)
+    scores = run(PREDICTIONS, "val", clips, keep=keep)
     for level in scores, scores["paragraph"]:
         assert any("checkpoint was chosen on val" in note for note in level["notes"]) == flattered
 
 
-@pytest.mark.parametrize("spoken", [True, False])
-def test_spoken_objects_are_labelled(no_java, run, spoken):
-    assert any("kgcap's addition" in note for note in run(PREDICTIONS, spoken=spoken)["notes"]) == spoken
+@pytest.mark.parametrize(("regions", "added"), [("spoken", True), ("concepts", True), ("detr", False)])
+def test_objects_that_no_detector_found_are_labelled(no_java, run, regions, added):
+    assert any("kgcap's addition" in note for note in run(PREDICTIONS, regions=regions)["notes"]) == added
 
 
 def test_a_second_reference_set_counts_for_paragraphs_only(no_java, run):

@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -7,8 +8,14 @@ from made_cat import animal_inputs, cat_recipe, toy_swin
 from made_data import ANIMALS
 from PIL import Image
 
-from kgcap.config import Decoding
-from kgcap.store.model import read_model
+from kgcap.backends import BACKENDS
+from kgcap.concepts.labels import label_concepts
+from kgcap.config import Concepts, Decoding
+from kgcap.datasets.readers import read_annotations
+from kgcap.media.dense import sample_dense_frames
+from kgcap.store.clips import write_clips
+from kgcap.store.model import read_model, write_weights
+from kgcap.store.sources import Sources
 from kgcap.training import cat_examples, loop
 from kgcap.training.batches import epoch_batches
 from kgcap.training.feeding import Feeder
@@ -33,11 +40,43 @@ def predicted(sources, **decoding):
 
 
 def test_cat_learns_captions_and_concepts_from_stored_features(tmp_path):
-    trained(sources := animal_inputs(tmp_path), cat_recipe(keep="last"))
+    trained(sources := animal_inputs(tmp_path), cat_recipe(cat={"dropout": 0}, epochs=60, keep="last"))
     for beam in 1, 3:
         for animal, entry in zip(ANIMALS, predicted(sources, beam=beam), strict=True):
             assert entry["caption"] in (f"a {animal} is running", f"the {animal} runs")
             assert entry["concepts"] == ["run", animal] or entry["concepts"] == [animal, "run"]
+
+
+def test_a_small_swin_overfits_eight_real_clips_from_pixels(real_data, tmp_path, monkeypatch):
+    folder = real_data / "msrvtt/clips"
+    real = read_annotations(folder / "videodatainfo.json", "msrvtt").clips[::100]
+    shortest = {clip.id: min(sorted(clip.captions), key=len) for clip in real}
+    clips = [
+        replace(clip, id=f"{split} {clip.id}", split=split, captions=(shortest[clip.id],) * 8)
+        for clip in real
+        for split in ("train", "val")
+    ]
+    sources = Sources(
+        tmp_path / "clips.parquet",
+        dense_frames=[tmp_path / "frames.h5"],
+        backbone=[tmp_path / "backbone.safetensors"],
+        concepts=[tmp_path / "labels.json"],
+    )
+    write_clips(sources.clips, {}, clips)
+    videos = {clip.video: folder / f"videos/{clip.video}.mp4" for clip in real}
+    sampling = {"frames": 4, "size": 32, "jpeg_quality": 90}
+    spans = {video: [(None, None)] for video in videos}
+    sample_dense_frames(videos, spans, sampling, sources.dense_frames[0], tmp_path / "status.json")
+    labelling = Concepts(model=BACKENDS["concepts"]["textblob"].model, vocabulary="training")
+    label_concepts(sources.clips, labelling, sources.concepts[0], tmp_path / "statistics.json")
+    write_weights(sources.backbone[0], "backbone", {}, toy_swin(monkeypatch).state_dict())
+    monkeypatch.setattr(loop, "_save", lambda path, *_: path.parent.mkdir(exist_ok=True) or path.touch())
+
+    training = {"epochs": 200, "batch_size": 8, "learning_rate": 0.004, "backbone_rate": 0.1, "keep": "last"}
+    trained(sources, cat_recipe(SWIN, {"dropout": 0, "width": 64}, **training))
+    written = {entry["video"]: entry["caption"] for entry in predicted(sources, split="val")}
+    assert written == shortest
+    assert len(set(written.values())) == 8
 
 
 def test_without_concepts_predictions_carry_none(tmp_path):

@@ -48,7 +48,7 @@ class Scripted:
 
 
 def test_a_finished_caption_is_not_pushed_out_by_prefixes_that_end_worse():
-    assert search(Scripted(), None, 1, 8, Decoding(beam=2, length_penalty=0), CPU) == [[4]]
+    assert search(Scripted(), 0, 1, 8, Decoding(beam=2, length_penalty=0), CPU) == [[4]]
 
 
 @pytest.mark.parametrize("beam", [1, 3])

@@ -51,6 +51,10 @@ def write_annotations(folder, format):
             "sents.txt": "vid1\ta cat\nvid1201\ta dog\nvid1301\ta cow\n",
             "youtube_mapping.txt": "a_0_5 vid1\nb_0_5 vid1201\nc_0_5 vid1301\n",
         },
+        "vatex": {
+            f"vatex_{split}.json": [{"videoID": f"{video}_000000_000010", "enCap": ["A cat."]}]
+            for video, split in splits.items()
+        },
     }[format]
     for name, content in files.items():
         (folder / name).write_text(content if isinstance(content, str) else json.dumps(content))
@@ -69,6 +73,19 @@ def test_the_paper_preset_dry_runs_and_says_what_is_missing(tmp_path, format):
             f"`{key}`" in refusal for key in ("dataset.videos", "appearance.source", "regions.weights")
         )
         assert not (tmp_path / "results").exists()
+
+
+@pytest.mark.parametrize("format", ["msvd", "msrvtt", "vatex"])
+def test_the_paper_preset_dry_runs_cat_with_none_of_textkgs_stages(tmp_path, format):
+    config = {
+        "preset": "paper",
+        "captioner": {"backend": "cat"},
+        "dataset": write_annotations(tmp_path, format),
+    }
+    assert Project(tmp_path, config).install().planned().keys() == {
+        *("download_file", "fetch_model", "make_clips", "sample_dense_frames", "report_skipped"),
+        *("prepare_backbone", "label_concepts", "train_model", "predict", "score_run"),
+    }
 
 
 def test_a_run_from_imports_alone(tmp_path, capsys):

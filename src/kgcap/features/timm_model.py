@@ -72,8 +72,9 @@ def _clip_name(model: str) -> str:
     """timm gives weights trained with QuickGELU that activation only under a second name."""
     if not timm.is_model(model) or "_clip_" not in model or "." not in model or "_ft_" in model:
         raise KgcapError(
-            f"{model!r} is not timm's name of a CLIP image encoder with its projection. Set `appearance.model` "
-            "to one, such as vit_base_patch32_clip_224.laion400m_e32, or `appearance.backend` to timm."
+            f"{model!r} is not timm's name of a CLIP image encoder with its projection. "
+            "Set `appearance.model` to one, such as vit_base_patch32_clip_224.laion400m_e32, "
+            "or `appearance.backend` to timm."
         )
     quick = model.replace("_clip_", "_clip_quickgelu_")
     return quick if quick in timm.list_pretrained() else model

@@ -15,7 +15,7 @@ def concept_precision(predictions: Path, statistics: Path) -> dict[str, Any] | N
     if not (top := max(map(len, predicted.values()))):
         return None
     stored = read_json(statistics, "concept statistics")
-    frequent = dict.fromkeys(predicted, [word for word, _ in stored["frequent"][:top]])
+    frequent = dict.fromkeys(predicted, tuple(word for word, _ in stored["frequent"][:top]))
 
     def precision(named: Mapping[str, Sequence[str]]) -> float:
         return 100 * fmean(len({*named[clip]} & {*stored["references"][clip]}) for clip in named) / top

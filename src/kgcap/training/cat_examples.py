@@ -27,7 +27,7 @@ MASKED, RANDOM = 0.8, 0.1  # of the words to predict; the rest are shown as they
 
 
 def mask_words(ids: Sequence[int], share: float, pieces: int, random: Generator) -> Array:
-    """A caption's slots as (word shown, target, position). The end mark can be masked, the start mark never."""
+    """A caption's slots as (word shown, target, position). Of the marks, only the end can be masked."""
     words = np.array([START, *ids, END])
     chosen = 1 + random.permutation(len(words) - 1)[: max(1, round(share * (len(words) - 1)))]
     targets = np.full_like(words, PAD)
