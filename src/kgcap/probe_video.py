@@ -28,7 +28,7 @@ Box = Sequence[float]
 
 class VideoReader:
     def __init__(self, stages: Mapping[str, Any], frames: int, model: Path) -> None:
-        self._dense, self._frames = stages.get("dense_frames"), frames
+        self._dense, self._frames = stages.get("dense_frames", {}), frames
         if self._dense:
             return
         if "frames" not in stages:
@@ -82,7 +82,9 @@ class VideoReader:
 
 
 def _cover(pictures: list[Image.Image], box: Box | None) -> list[Image.Image]:
-    for picture in pictures if box is not None else []:
+    if box is None:
+        return pictures
+    for picture in pictures:
         left, top, right, bottom = np.multiply(box, picture.size * 2).round().astype(int).tolist()
         picture.paste("black", (left, top, right, bottom))
     return pictures
