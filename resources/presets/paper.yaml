@@ -21,6 +21,8 @@ backbone:
   backend: swin
 cat:
   checkpointing: true
+parser:
+  passes_at_once: 4
 training:
   captions_per_pass: 1
 

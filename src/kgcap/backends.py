@@ -22,6 +22,7 @@ class Backend:
     files: Mapping[str, File] = field(default_factory=dict)  # the paths that it needs, by key
     options: tuple[str, ...] = ()  # the other keys that it reads, beyond those that all of its kind read
     folders: tuple[str, ...] = ()  # the keys that name a folder, not a file
+    data: str = ""  # a second name to fetch. `weights` then replaces this, and not the model
     package: str = ""  # of the `paper` extra
     rule: str = "extract"  # the group of rules that runs it
 
@@ -112,7 +113,13 @@ BACKENDS: dict[str, dict[str, Backend]] = {
     },
     "concepts": {
         "textblob": Backend("kgcap.concepts.textblob_tagger", _BERT, options=("model",)),
-        "nltk": Backend("kgcap.concepts.nltk_tagger", _BERT, options=("model", "weights")),
+        "nltk": Backend(
+            "kgcap.concepts.nltk_tagger",
+            _BERT,
+            options=("model", "weights"),
+            folders=("weights",),
+            data="nltk_data",
+        ),
     },
     "backbone": {
         "stored": Backend("kgcap.backbones.stored"),

@@ -226,6 +226,7 @@ class Parser(Section):
     folds: int = Field(default=5, ge=2, le=100)
     epochs: PositiveInt = 20
     batch_size: PositiveInt = 16
+    passes_at_once: PositiveInt | None = None
     learning_rate: PositiveFloat = 1e-3
     seed: NonNegativeInt = 0
 

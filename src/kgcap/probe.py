@@ -4,8 +4,10 @@ import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any, Self
 
 import torch
+from pydantic import ValidationError
 from torch import Tensor
 
 from kgcap.concepts.labels import whole_pieces
@@ -37,6 +39,22 @@ class Captioned:
     concepts: list[Concept]
 
 
+class _Request(Decoding):
+    video: Path
+    start: float | None
+    end: float | None
+    concepts: list[str] | None
+    black_out: tuple[float, float, float, float] | None
+
+    @classmethod
+    def checked(cls, **arguments: Any) -> Self:
+        try:
+            return cls(**arguments)
+        except ValidationError as error:
+            first = error.errors()[0]
+            raise KgcapError(f"Correct the argument `{first['loc'][0]}`: {first['msg']}.") from None
+
+
 class CatCaptioner:
     def __init__(self, folder: Path) -> None:
         weights, description = read_model(folder)
@@ -63,15 +81,16 @@ class CatCaptioner:
         `concepts` replace the parser's. `black_out` is a box of every frame: left, top, right and bottom, as
         shares of the upright frame.
         """
-        if not 1 <= beam <= 100:
-            raise KgcapError(f"`beam` is {beam}. Give a number from 1 to 100.")
-        given = torch.tensor([[] if concepts is None else self._concept_ids(concepts)], dtype=torch.int64)
-        clip = torch.from_numpy(self._read(Path(video), start, end, black_out))[None]
+        asked = _Request.checked(
+            video=video, start=start, end=end, concepts=concepts, black_out=black_out, beam=beam
+        )
+        given = torch.tensor(
+            [[] if asked.concepts is None else self._concept_ids(asked.concepts)], dtype=torch.int64
+        )
+        clip = torch.from_numpy(self._read(asked.video, asked.start, asked.end, asked.black_out))[None]
         among: list[Tensor] = []
         state = self._model.encode(Context(clip, given[:, :0], given).to(self._device), among)
-        (ids,) = search(
-            self._model, state, 1, longest_caption(self._recipe), Decoding(beam=beam), self._device
-        )
+        (ids,) = search(self._model, state, 1, longest_caption(self._recipe), asked, self._device)
 
         named = [index for index in state.concepts[0].tolist() if index != PAD]
         if not named:
@@ -92,7 +111,7 @@ class CatCaptioner:
     def _concept_ids(self, words: Sequence[str]) -> list[int]:
         if not (top := self._model.video.top):
             raise KgcapError("This model was trained without concepts. Leave `concepts` out.")
-        if isinstance(words, str) or len(words) > top:
+        if len(words) > top:
             raise KgcapError(f"Give `concepts` as a list of at most {top} words.")
         if unknown := whole_pieces(words, self._pieces)[1]:
             raise KgcapError(

@@ -18,6 +18,7 @@ from kgcap.media.container import BadVideo
 from kgcap.media.dense import sample_clips
 from kgcap.media.video import SampledVideo
 from kgcap.planning.settings import expand
+from kgcap.spans import within
 from kgcap.store.frames import append_frames, frame_batches
 from kgcap.timeline import evenly
 from kgcap.training.arrays import Array
@@ -48,9 +49,7 @@ class VideoReader:
     def __call__(self, path: Path, start: float | None, end: float | None, box: Box | None) -> Array:
         if not 0 <= (start or 0) < (math.inf if end is None else end):
             raise KgcapError(f"The clip runs from {start} to {end}. Give seconds, with the start first.")
-        if box is not None and not (
-            len(box) == 4 and 0 <= box[0] < box[2] <= 1 and 0 <= box[1] < box[3] <= 1
-        ):
+        if box is not None and not (0 <= box[0] < box[2] <= 1 and 0 <= box[1] < box[3] <= 1):
             raise KgcapError(f"`black_out` is {box}. Give left, top, right and bottom, each from 0 to 1.")
         try:
             with h5py.File(BytesIO(), "w") as file:
@@ -74,8 +73,9 @@ class VideoReader:
     ) -> tuple[float, Array]:
         video = SampledVideo(path, self._sampling.fps, self._sampling.short_side)
         append_frames(file, video, self._sampling.fps, self._sampling.jpeg_quality)
-        kept = evenly(len(file["times"]), self._appearance.frames_per_video)
-        chosen = kept[spread_steps(file["times"][:][kept], start, end, self._frames)]
+        inside = within(times := file["times"][:], start, end)
+        kept = inside[evenly(len(inside), self._appearance.frames_per_video)]
+        chosen = kept[spread_steps(times[kept], None, None, self._frames)]
         steps, places = np.unique(chosen, return_inverse=True)
         features = [self._embed(_cover(batch, box)) for batch in frame_batches(file, steps, BATCH)]
         return video.duration, np.concatenate(features)[places]

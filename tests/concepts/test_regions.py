@@ -1,15 +1,19 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import torch
 from made_cat import animal_inputs, cat_recipe
+from made_concepts import write_pieces
 from made_data import ANIMALS
 
+from kgcap.concepts.labels import label_concepts
 from kgcap.concepts.regions import deal_folds, predict_concepts
-from kgcap.config import Parser
+from kgcap.config import Concepts, Parser
 from kgcap.errors import KgcapError
 from kgcap.spans import clip_labels
 from kgcap.store.arrays import Shards
-from kgcap.store.clips import Clip, read_clips
+from kgcap.store.clips import Clip, read_clips, write_clips
 from kgcap.store.concepts import read_labels, write_labels
 
 PARSER = Parser(folds=3, epochs=25, batch_size=8, learning_rate=0.01)
@@ -47,8 +51,21 @@ def test_a_clips_own_labels_reach_only_the_other_folds(tmp_path):
 
 
 @on_cpu
-def test_test_captions_do_not_reach_the_regions(tmp_path):
-    assert scores(regions(animal_inputs(tmp_path))) == scores(regions(animal_inputs(tmp_path, unseen="cat")))
+def test_only_training_captions_reach_the_regions(tmp_path):
+    pieces = write_pieces(tmp_path / "bert", "a the is run running cat dog horse bird zebra chase ##s")
+
+    def after_rewriting(*splits):
+        sources = animal_inputs(tmp_path)
+        clips = [
+            replace(clip, captions=(*clip.captions, "a zebra chases a cat")) if clip.split in splits else clip
+            for clip in read_clips(sources.clips)
+        ]
+        write_clips(sources.clips, {}, clips)
+        settings = Concepts(model=str(pieces), vocabulary="training")
+        label_concepts(sources.clips, settings, sources.concepts[0], tmp_path / "statistics.json")
+        return scores(regions(sources))
+
+    assert after_rewriting("val", "test") == after_rewriting() != after_rewriting("train")
 
 
 def test_folds_go_by_video_and_are_even():

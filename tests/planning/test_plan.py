@@ -54,6 +54,7 @@ def test_data_that_does_not_fit_stops_the_planning(tmp_path, table, sections, me
         (THREE, {}, {"motion": {"backend": "c3d", "weights": "."}}, "is not a file"),
         (THREE, {}, {"specific_graph": {"backend": "stanza", "weights": __file__}}, "is not a folder"),
         (THREE, {}, {"speech": {"model": "./models/whisper"}}, "neither a folder nor a model's name"),
+        (THREE, {}, {"regions": {"backend": "concepts"}}, "cannot fill 5 folds"),
         (THREE, {}, {"downloads": "$NOT_SET/x"}, "Correct `downloads`"),
         (THREE, {"videos": None}, {}, "Set `dataset.videos`"),
         (THREE + "\nnone,d", {"on_bad_video": "error"}, {}, "1 of 4 annotated videos"),
@@ -88,6 +89,18 @@ def test_only_what_the_user_has_not_given_is_downloaded(tmp_path, monkeypatch):
     assert (wanted.count("MiniLM"), wanted.count("whisper-base")) == (1, 1)
     own = {"speech": {"weights": str(tmp_path / "mine")}, "words": {"model": str(tmp_path)}}
     assert not plan(tmp_path, THREE, use=speech_only, **own).downloads.receipts
+
+
+@pytest.mark.parametrize("own", [[], ["model"], ["weights"], ["model", "weights"]], ids=str)
+def test_wordpieces_and_nltks_data_are_each_given_or_downloaded(tmp_path, monkeypatch, own):
+    monkeypatch.setenv("MINE", str(tmp_path))
+    concepts = {"backend": "nltk"} | dict.fromkeys(own, "$MINE")
+    planned = plan(tmp_path, THREE, captioner={"backend": "cat"}, concepts=concepts)
+    assert not planned.inventory.missing
+    assert planned.inventory.supply(planned.runs["cat"]["concepts"]).own == dict.fromkeys(own, tmp_path)
+    names = {"model": "google-bert/bert-base-uncased", "weights": "nltk_data"}
+    fetched = {model.model for model in planned.downloads.models.values() if model.section == "concepts"}
+    assert fetched == {name for key, name in names.items() if key not in own}
 
 
 def test_new_weights_under_the_old_name_are_noticed(tmp_path):

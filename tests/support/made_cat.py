@@ -77,17 +77,15 @@ def gradients(model, loss):
     return {name: weight.grad.clone() for name, weight in model.named_parameters() if weight.grad is not None}
 
 
-def animal_inputs(folder, backbone=None, unseen="zebra"):
-    """Stored features or, given a backbone, frames. `unseen` is in the captions of every other split."""
+def animal_inputs(folder, backbone=None):
+    """Stored features or, given a backbone, frames."""
     random, clips, labels = np.random.default_rng(0), [], {}
     kind = "dense_frames" if backbone else "appearance"
     with create_arrays(folder / "video.h5", kind, {}) as file:
         for index, split in enumerate(["train"] * 24 + ["val"] * 8 + ["test"] * 4):
             animal, steps, name = ANIMALS[index % 4], 2 + index % 5, f"v{index}"
             captions = (f"a {animal} is running", f"the {animal} runs")
-            clips.append(
-                Clip(name, name, None, None, split, (f"a {unseen}",) if split == "test" else captions)
-            )
+            clips.append(Clip(name, name, None, None, split, ("a zebra",) if split == "test" else captions))
             labels |= {name: [animal, "run"]} if split == "train" else {}
             group = file.create_group(name)
             group.attrs["duration"], group["times"] = steps / 2, np.arange(steps) / 2

@@ -9,6 +9,8 @@ from made_project import Project
 
 import kgcap
 from kgcap.cli import main
+from kgcap.probe_video import VideoReader
+from kgcap.store.model import read_model
 
 CAPTIONS = """video,caption,split
 cat_zoom,a cat is sitting,train
@@ -55,6 +57,7 @@ def finished(tmp_path_factory):
     project = Project(tmp_path_factory.mktemp("finished"), CONFIG).install()
     shutil.copy(DEMO / "conceptnet.tsv", project.folder / "triples.tsv")
     shutil.copytree(DEMO / "videos", project.folder / "videos")
+    project.append("triples.tsv", "HasSubevent\tsit\tbend knees\n")
     project.append("videos/broken.mp4", "not a video")
     project.append("c.csv", CAPTIONS)
     project.snakemake("--set-threads", *(f"{rule}=1" for rule in [*runs(1), *JOINED, "extract_appearance"]))
@@ -89,6 +92,8 @@ def test_knowledge_works_with_no_detector_and_no_speech(finished):
     description = finished.read("results/runs/joined/model/model.json")
     assert description["sizes"]["region"] == 0
     assert description["relations"]
+    (graph,) = finished.folder.glob("results/data/d/general_graph/*.parquet")
+    assert kgcap.load_graph(graph).has_edge("sit", "bend knees")  # the captions have only "sitting"
     assert "CAT's parser" in " ".join(finished.read("results/runs/joined/scores.json")["notes"])
 
 
@@ -98,9 +103,13 @@ def test_knowledge_works_with_no_detector_and_no_speech(finished):
         ({}, {}),
         ({"cat": {"layers": 3, "heads": 4}}, runs(2)),
         ({"textkg": {"blocks": 3}}, runs(1)),
+        ({"training": {"passes_at_once": 1}}, runs(3)),
         ({"parser": {"epochs": 3}}, JOINED | runs(1)),
         ({"backbone": {"frames": 3}}, {"sample_dense_frames": 1, "report_skipped": 1} | JOINED | runs(3)),
-        ({"concepts": {"vocabulary": "all"}}, {"label_concepts": 1} | JOINED | runs(3)),
+        (
+            {"concepts": {"vocabulary": "all"}},
+            {"label_concepts": 1, "export_general_graph": 1} | JOINED | runs(3),
+        ),
     ],
     ids=str,
 )
@@ -155,6 +164,17 @@ def test_a_part_of_a_video_can_be_captioned(models):
     assert models["frozen"].caption(video, start=5).caption == "a cup is on a table"
 
 
+def test_a_part_is_chosen_before_its_frames_are_thinned(finished):
+    stages = read_model(finished.folder / "results/runs/frozen/model")[1]["stages"]
+    thinned = stages | {"appearance": stages["appearance"] | {"frames_per_video": 1}}
+    video = DEMO / "videos/cat_then_coffee.mp4"
+    for span in (0, 1.5), (4, 5.5):
+        ours, expected = (
+            VideoReader(own, 1, finished.folder)(video, *span, None) for own in (thinned, stages)
+        )
+        assert (ours == expected).all()
+
+
 def test_replaced_concepts_keep_the_graphs_weights_and_get_their_own_attention(models):
     video = DEMO / "videos/cat_silent.mp4"
     own, given = (
@@ -173,7 +193,12 @@ def test_replaced_concepts_keep_the_graphs_weights_and_get_their_own_attention(m
     ("arguments", "message"),
     [
         ({"concepts": ["zebra"]}, "'zebra'"),
-        ({"concepts": "a"}, "a list of at most 2"),
+        ({"concepts": "a"}, "`concepts`"),
+        ({"concepts": [None]}, "`concepts`.*string"),
+        ({"black_out": 0.5}, "`black_out`"),
+        ({"beam": 2.5}, "`beam`"),
+        ({"beam": 0}, "`beam`"),
+        ({"start": "soon"}, "`start`"),
         ({"concepts": ["cat", "cup", "sit"]}, "a list of at most 2"),
         ({"black_out": (10, 10, 90, 90)}, "each from 0 to 1"),
         ({"start": 2, "end": 1}, "start first"),

@@ -9,4 +9,5 @@ with running(snakemake):
         Path(snakemake.input.clips),
         paths(snakemake.input.get("transcripts", [])),
         Path(snakemake.output[0]),
+        paths(snakemake.input.get("concepts", [])),
     )

@@ -19,7 +19,9 @@ PACKAGES = {"averaged_perceptron_tagger_eng": "taggers", "wordnet": "corpora"}
 
 def fetch(model: str) -> list[Path]:
     """NLTK's data goes to NLTK's own folder, and its downloader checks it against the published checksums."""
-    files = [fetch_pieces(model)]
+    if model != "nltk_data":
+        return [fetch_pieces(model)]
+    files = []
     for package, kind in PACKAGES.items():
         try:
             nltk.download(package, quiet=True, raise_on_error=True)

@@ -63,7 +63,10 @@ def train_parser(examples: CatExamples, clips: Sequence[Clip], recipe: Recipe, p
     torch.manual_seed(settings.seed)
     video = VideoParser(pretrained_backbone(recipe, examples), recipe.cat, examples.concept_shares(clips))
     if not video.top:
-        raise KgcapError("The training captions have no noun or verb. Use another `regions.backend`.")
+        raise KgcapError(
+            f"The captions of this fold's {len(clips)} training clips have no noun or verb. "
+            "Add clips, or use another `regions.backend`."
+        )
     once = [replace(clip, captions=clip.captions[:1]) for clip in clips]  # one pass each; labels go by id
     epochs = (epoch_batches(once, [0] * len(once), settings, epoch) for epoch in range(settings.epochs))
     batches = [batch for epoch in epochs for batch in epoch]

@@ -11,6 +11,7 @@ from kgcap.knowledge.function_words import FUNCTION_WORDS
 from kgcap.progress import progress
 from kgcap.spans import spoken
 from kgcap.store.clips import read_clips
+from kgcap.store.concepts import read_labels
 from kgcap.store.graphs import Triple, write_graph
 from kgcap.store.transcripts import read_transcripts
 from kgcap.words import split_words
@@ -43,13 +44,17 @@ def keywords(texts: Iterable[str]) -> set[str]:
     return found - FUNCTION_WORDS
 
 
-def export_general_graph(source: Path, clips: Path, transcripts: Sequence[Path], output: Path) -> None:
+def export_general_graph(
+    source: Path, clips: Path, transcripts: Sequence[Path], output: Path, concepts: Sequence[Path] = ()
+) -> None:
+    """`concepts` has the label file of a run whose regions are predicted concepts. All are keywords."""
     speech = read_transcripts(transcripts)
     wanted = keywords(
         text
         for clip in progress([clip for clip in read_clips(clips) if clip.split == "train"], "clips")
         for text in (*clip.captions, spoken(speech[clip.video], clip.start, clip.end))
     )
+    wanted.update(word for path in concepts for own in read_labels(path).labels.values() for word in own)
     weights: dict[Triple, float] = {}
     for head, relation, tail, weight in progress(read_edges(source), "English edges"):
         if head in wanted or tail in wanted:

@@ -60,6 +60,13 @@ class Inventory:
             self._absent.append(
                 f"The run {run} needs the {split} split, and none of its videos is in {places}."
             )
+        training = found & {clip.video for clip in self.clips if clip.split == "train"}
+        for folds in {step.given["parser"]["folds"] for step in upstream(model) if "parser" in step.given}:
+            if 0 < len(training) < folds:
+                self._absent.append(
+                    f"The {len(training)} training videos of the run {run} cannot fill {folds} folds. "
+                    "Lower `parser.folds`."
+                )
 
     @cached_property
     def spans(self) -> dict[str, list[tuple[float | None, float | None]]]:

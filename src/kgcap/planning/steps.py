@@ -26,7 +26,7 @@ RECIPES: dict[str, Any] = {
         "parser": True,
         "backbone": True,
         "cat": {"width", "hidden", "dropout", "init_std", "top_concepts", "checkpointing"},
-        "training": {"passes_at_once", "backbone_rate", "mixed_precision"},
+        "training": {"backbone_rate", "mixed_precision"},
     },
 }
 
@@ -126,8 +126,9 @@ def _knowledge(run: Run, regions: Step, speech: Step | None) -> Step | None:
     if source := run.specific_graph.transcripts:
         imported = Speech(backend="files", source=source).model_dump()
         graph_speech = Step("transcripts", imported, given={"untimed": True})
+    concepts = regions.needs.get("concepts")
     graphs = [
-        _step(run, "general_graph", speech, label="conceptnet") if use.general_graph else None,
+        _step(run, "general_graph", speech, concepts, label="conceptnet") if use.general_graph else None,
         _step(run, "specific_graph", graph_speech, label=run.specific_graph.backend)
         if use.specific_graph
         else None,

@@ -67,7 +67,7 @@ class Supplies:
             for name, file in self.files.items()
             if not (self.folder / name).exists()
         ] + [
-            f"the {model.backend} model {model.model}, unless it is in the hub client's cache"
+            f"the {model.backend} model {model.model}, unless its library has it cached"
             for name, model in self.models.items()
             if not Path(MODEL_RECEIPT.format(name=name)).exists()
         ]
@@ -132,22 +132,27 @@ class Supplies:
             )
 
     def _model(self, supply: Supply, step: Step) -> None:
-        model = step.settings.get("model")
-        if not model or step.settings.get("weights") or "weights" in step.backend.files:
+        model, data = step.settings.get("model"), step.backend.data
+        replaced = step.settings.get("weights") or "weights" in step.backend.files
+        if data and not replaced:
+            self._fetch(supply, step, data)
+        if not model or (replaced and not data):
             return
         if expand(model).is_dir():
             supply.own["model"] = expand(model)
         elif _PATH_LIKE.fullmatch(model) and ":" not in model:  # timm has prefixes such as local-dir:
-            file = (
-                f", or give a file as `{step.section}.weights`" if "weights" in step.backend.options else ""
-            )
+            takes_file = "weights" in step.backend.options and not data
+            file = f", or give a file as `{step.section}.weights`" if takes_file else ""
             raise KgcapError(
                 f"{model} is neither a folder nor a model's name. Correct `{step.section}.model`{file}."
             )
         else:
-            name = f"{re.sub(r'[^A-Za-z0-9.]+', '-', model)[-80:]}-{digest([step.backend.module, model])[:8]}"
-            self.models.setdefault(name, HubModel(step.section, step.settings["backend"], model))
-            supply.receipts.append(MODEL_RECEIPT.format(name=name))
+            self._fetch(supply, step, model)
+
+    def _fetch(self, supply: Supply, step: Step, model: str) -> None:
+        name = f"{re.sub(r'[^A-Za-z0-9.]+', '-', model)[-80:]}-{digest([step.backend.module, model])[:8]}"
+        self.models.setdefault(name, HubModel(step.section, step.settings["backend"], model))
+        supply.receipts.append(MODEL_RECEIPT.format(name=name))
 
 
 def _content(path: Path) -> str:
