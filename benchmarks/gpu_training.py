@@ -2,6 +2,7 @@
 
 It needs neither the network nor Snakemake. Inputs are generated in the shape of MSR-VTT's and stored as the
 workflow stores them, and the workflow's own feeder and trainer take the steps. Weights are random.
+Without a GPU, it times the feeder alone.
 """
 
 import argparse
@@ -43,7 +44,7 @@ CAT: dict[str, Any] = {"captioner": {"backend": "cat"}}
 LIGHT = CAT | {"backbone": {"frames": 16}, "cat": {"layers": 6, "checkpointing": False}}
 RUNS = {
     "cat": CAT,
-    "cat-unchecked": CAT | {"cat": {"checkpointing": False}},
+    "cat-all-kept": CAT | {"cat": {"checkpointing": False}},  # no activation is recomputed
     "cat-shared": CAT | {"training": {"captions_per_pass": 20, "batch_size": 4}},
     "cat-light": LIGHT | {"training": {"passes_at_once": 16}},
     "textkg": {},
@@ -128,6 +129,16 @@ def measure(run: Run, folder: Path, seconds: float) -> str:
     captioner, settings = backend_module("captioner", run.captioner.backend), run.training
     examples = captioner.open_examples(Sources(folder / "clips.parquet", **make(folder, clips, run)), recipe)
     batches = [batch for epoch in range(200) for batch in epoch_batches(clips, [0] * CLIPS, settings, epoch)]
+    began, fed = time.monotonic(), 0
+    for step, batch in enumerate(batches):
+        Feeder(examples, settings).make(batch, step)
+        fed += len(batch)
+        if time.monotonic() - began > seconds / 3:
+            break
+    feeding = f"the feeder alone makes {fed / (time.monotonic() - began):5.1f} passes/s"
+    if not torch.cuda.is_available():
+        return feeding
+
     trainer = Trainer(captioner.build(recipe, examples), settings, len(batches), torch.device("cuda"))
 
     torch.cuda.reset_peak_memory_stats()
@@ -142,7 +153,7 @@ def measure(run: Run, folder: Path, seconds: float) -> str:
     return (
         f"{rate:7.1f} captions/s over {trainer.step - WARM_STEPS:3} steps, "
         f"{torch.cuda.max_memory_allocated() / 2**30:4.1f} GiB, {waited / taken:5.1%} waiting for data, "
-        f"{settings.epochs * TRAINING_CAPTIONS / rate / 3600:5.1f} h for {settings.epochs} epochs"
+        f"{settings.epochs * TRAINING_CAPTIONS / rate / 3600:5.1f} h for {settings.epochs} epochs; {feeding}"
     )
 
 
@@ -152,8 +163,6 @@ def main() -> None:
     parser.add_argument("--seconds", type=float, default=15, help="how long to time each run")
     parser.add_argument("--threads", type=int, default=8, help="the rule train_model has 8")
     arguments = parser.parse_args()
-    if not torch.cuda.is_available():
-        parser.error("this needs a CUDA device")
     torch.set_num_threads(arguments.threads)
     typed = {
         "preset": "paper",
@@ -161,10 +170,11 @@ def main() -> None:
         "runs": RUNS,
     }
     runs = load_config(typed, ROOT / "resources/presets", __file__).runs
-    print(f"{torch.cuda.get_device_name()}, torch {torch.__version__}, {arguments.threads} threads")
+    device = torch.cuda.get_device_name() if torch.cuda.is_available() else "no GPU"
+    print(f"{device}, torch {torch.__version__}, {arguments.threads} threads")
     for name in arguments.runs:
         with tempfile.TemporaryDirectory() as folder:
-            print(f"{name:14}{measure(runs[name], Path(folder), arguments.seconds)}", flush=True)
+            print(f"{name:15}{measure(runs[name], Path(folder), arguments.seconds)}", flush=True)
 
 
 if __name__ == "__main__":
