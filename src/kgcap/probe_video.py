@@ -20,9 +20,9 @@ from kgcap.media.video import SampledVideo
 from kgcap.planning.settings import expand
 from kgcap.spans import within
 from kgcap.store.frames import append_frames, frame_batches
-from kgcap.timeline import evenly
+from kgcap.timeline import evenly, middles
 from kgcap.training.arrays import Array
-from kgcap.training.clip_frames import CENTRE, crop, dense_pictures, spread_steps
+from kgcap.training.clip_frames import CENTRE, crop, dense_pictures
 
 Box = Sequence[float]
 
@@ -73,9 +73,9 @@ class VideoReader:
     ) -> tuple[float, Array]:
         video = SampledVideo(path, self._sampling.fps, self._sampling.short_side)
         append_frames(file, video, self._sampling.fps, self._sampling.jpeg_quality)
-        inside = within(times := file["times"][:], start, end)
+        inside = within(file["times"][:], start, end)
         kept = inside[evenly(len(inside), self._appearance.frames_per_video)]
-        chosen = kept[spread_steps(times[kept], None, None, self._frames)]
+        chosen = kept[middles(len(kept), self._frames)]
         steps, places = np.unique(chosen, return_inverse=True)
         features = [self._embed(_cover(batch, box)) for batch in frame_batches(file, steps, BATCH)]
         return video.duration, np.concatenate(features)[places]

@@ -9,6 +9,7 @@ from PIL import Image
 from kgcap.spans import within
 from kgcap.store.frames import read_picture
 from kgcap.store.spans import span_index
+from kgcap.timeline import middles
 from kgcap.training.arrays import Array, read_rows
 
 CENTRE = (0.5, 0.5)
@@ -17,7 +18,7 @@ CENTRE = (0.5, 0.5)
 def spread_steps(times: Array, start: float | None, end: float | None, frames: int) -> Array:
     """Evenly spread steps of a timeline, some repeated if the clip has too few."""
     steps = within(times, start, end)
-    return steps[(2 * np.arange(frames) + 1) * len(steps) // (2 * frames)]
+    return steps[middles(len(steps), frames)]
 
 
 def dense_pictures(group: h5py.Group, start: float | None, end: float | None) -> list[Image.Image]:
