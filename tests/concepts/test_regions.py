@@ -2,10 +2,10 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-import torch
 from made_cat import animal_inputs, cat_recipe
 from made_concepts import write_pieces
 from made_data import ANIMALS
+from marks import on_cpu
 
 from kgcap.concepts.labels import label_concepts
 from kgcap.concepts.regions import deal_folds, predict_concepts
@@ -17,7 +17,6 @@ from kgcap.store.clips import Clip, read_clips, write_clips
 from kgcap.store.concepts import read_labels, write_labels
 
 PARSER = Parser(folds=3, epochs=25, batch_size=8, learning_rate=0.01)
-on_cpu = pytest.mark.skipif(torch.cuda.is_available(), reason="weights repeat exactly only on a CPU")
 
 
 def regions(sources):

@@ -6,6 +6,7 @@ import pytest
 import torch
 from made_cat import animal_inputs, cat_recipe, toy_swin
 from made_data import ANIMALS
+from marks import on_cpu
 from PIL import Image
 
 from kgcap.backends import BACKENDS
@@ -23,7 +24,6 @@ from kgcap.training.predict import predict
 from kgcap.training.stage import train_model
 from kgcap.training.trainer import Trainer
 
-on_cpu = pytest.mark.skipif(torch.cuda.is_available(), reason="weights repeat exactly only on a CPU")
 SWIN = {"backend": "swin", "model": "tiny", "weights": "unread", "size": 32}
 
 

@@ -10,6 +10,7 @@ import pytest
 import torch
 from made_batches import packed, random_context, random_model
 from made_data import ANIMALS, animal_sources, small_recipe
+from marks import on_cpu
 from pycocotools.coco import COCO
 
 from kgcap.config import Decoding, Training
@@ -19,8 +20,6 @@ from kgcap.training import loop
 from kgcap.training.predict import predict
 from kgcap.training.stage import train_model
 from kgcap.training.trainer import Trainer
-
-on_cpu = pytest.mark.skipif(torch.cuda.is_available(), reason="weights repeat exactly only on a CPU")
 
 KILLED_RUN = """
 import os, pickle, signal, sys, torch
