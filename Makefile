@@ -2,7 +2,7 @@ PYTHON ?= python3
 CORES ?= all
 BIN := .venv/bin
 
-.PHONY: demo test lint bench
+.PHONY: demo test test-slurm lint bench
 
 demo: .venv/installed
 	$(BIN)/snakemake --cores $(CORES) --quiet rules
@@ -12,6 +12,9 @@ demo: .venv/installed
 test: .venv/installed
 	OMP_NUM_THREADS=1 OMP_WAIT_POLICY=passive $(BIN)/pytest --numprocesses auto --maxprocesses 4 \
 		--dist loadgroup --no-loadscope-reorder
+
+test-slurm: .venv/installed
+	KGCAP_REAL_SLURM=1 $(BIN)/pytest --verbose --durations 10 tests/workflow/test_real_slurm.py
 
 lint: .venv/installed
 	$(BIN)/ruff check .

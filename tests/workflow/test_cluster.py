@@ -8,48 +8,25 @@ from datetime import date
 
 import pytest
 import yaml
-from made_cat import SMALL
-from made_concepts import write_pieces
-from made_data import ANIMALS, ROOT
-from made_imports import write_hdf5_features
+from made_cluster import (
+    CONFIG,
+    LOCAL,
+    QUICK,
+    WATCH_THE_NETWORK,
+    assert_same_results,
+    set_site,
+    train_small_cat,
+)
+from made_data import ROOT
 from made_project import Project
 from marks import long
 from mock_slurm import MockSlurm
 
 PROFILE = ("--cores", "1", "--profile", "slurm")  # as `--cores all` is on the smallest of login nodes
-QUICK = ("--slurm-init-seconds-before-status-checks", "1", "--seconds-between-status-checks", "1")
-LOCAL = {"download_file", "fetch_model", "make_clips", "report_skipped", "mask_speech", "prepare_backbone"}
 ON_A_GPU = {
     *("extract_appearance", "extract_motion", "extract_regions", "detect_regions", "transcribe"),
     *("build_specific_graph", "retrieve_knowledge", "predict_concepts", "train_model", "predict"),
 }
-# Python runs this in every process. It writes down each use of the network by a cluster job.
-SITECUSTOMIZE = """
-import os, sys
-def watch(event, arguments):
-    if event in ("socket.getaddrinfo", "socket.connect"):
-        print(arguments, file=open("network.txt", "a"))
-if "SLURM_JOB_ID" in os.environ:
-    sys.addaudithook(watch)
-"""
-CONFIG = {
-    "dataset": {"name": "d", "format": "table", "annotations": "c.csv", "shards": 1},
-    "captioner": {"backend": "cat"},
-    "appearance": {"backend": "hdf5", "source": "features.h5"},
-    "concepts": {"model": "./pieces"},
-    "backbone": {"frames": 2},
-    "cat": SMALL | {"dropout": 0},
-    "training": {"epochs": 40, "batch_size": 4, "learning_rate": 0.005, "keep": "last"},
-}
-
-
-def set_site(project, **values):
-    """As a user would, in the profile's file."""
-    text = (ROOT / "slurm/config.yaml").read_text()
-    for key, value in values.items():
-        text, count = re.subn(rf"^  {key}:.*", f"  {key}: {value}", text, flags=re.MULTILINE)
-        assert count == 1
-    (project.folder / "slurm/config.yaml").write_text(text)
 
 
 def planned(project, *arguments):
@@ -68,16 +45,7 @@ def yaml_values(pairs):
 
 @pytest.fixture(scope="module")
 def finished(tmp_path_factory):
-    project = Project(tmp_path_factory.mktemp("finished"), CONFIG).install()
-    write_hdf5_features(project.folder / "features.h5", [f"v{index}" for index in range(16)])
-    write_pieces(project.folder / "pieces")
-    rows = [
-        f"v{index},a {ANIMALS[index % 2]} is running,{split}\n"
-        for index, split in enumerate(["train"] * 8 + ["val", "test"] * 4)
-    ]
-    project.append("c.csv", "video,caption,split\n" + "".join(rows))
-    project.snakemake("--cores", "1")
-    return project
+    return train_small_cat(tmp_path_factory.mktemp("finished"))
 
 
 @pytest.fixture
@@ -240,7 +208,7 @@ def test_a_job_refuses_code_that_changed_while_it_waited(project):
 def test_the_login_node_fetches_a_model_and_again_if_it_leaves_its_cache(project, tmp_path, monkeypatch):
     monkeypatch.setenv("HF_HUB_CACHE", str(tmp_path / "cache"))
     project.configure(concepts={"model": "google-bert/bert-base-uncased"}, runs={date(2026, 1, 31): {}})
-    project.append("src/sitecustomize.py", SITECUSTOMIZE)
+    project.append("src/sitecustomize.py", WATCH_THE_NETWORK)
     slurm = MockSlurm(project)
     try:
         project.snakemake(*PROFILE, *QUICK, "--retries", "0", "concepts")
@@ -261,7 +229,7 @@ def test_the_demo_needs_no_network_and_ends_as_a_local_run(tmp_path):
     shutil.copytree(ROOT / "resources/demo", local.folder / "resources/demo")
     cluster = local.install().copy(tmp_path / "cluster")
     local.snakemake("--max-threads", "1")
-    cluster.append("src/sitecustomize.py", SITECUSTOMIZE)
+    cluster.append("src/sitecustomize.py", WATCH_THE_NETWORK)
     slurm = MockSlurm(cluster)
     try:
         cluster.snakemake(*PROFILE, *QUICK, "--max-threads", "1", "--jobs", "2", "--retries", "0")
@@ -269,10 +237,7 @@ def test_the_demo_needs_no_network_and_ends_as_a_local_run(tmp_path):
         slurm.end_all()
     assert not (cluster.folder / "network.txt").exists()
     assert not {job["rule"] for job in slurm.jobs()} & {*LOCAL, "report"}
-    files = [path for path in local.folder.glob("results/[dr][au]*/**/*") if path.is_file()]
-    assert {"weights.safetensors", "scores.json", "001-of-001.h5"} <= {path.name for path in files}
-    for path in files:
-        assert (cluster.folder / path.relative_to(local.folder)).read_bytes() == path.read_bytes(), path
+    assert_same_results(cluster, local)
     for path in cluster.folder.glob("results/logs/**/*.json"):
         usage = cluster.read(str(path.relative_to(cluster.folder)))
         for job in (job for job in slurm.jobs() if job["rule"] == usage["rule"]):

@@ -1,0 +1,197 @@
+"""The profile on a real Slurm. `make test-slurm` runs these, and nothing else starts a daemon."""
+
+import os
+import re
+import shutil
+import signal
+import subprocess
+import sys
+from contextlib import contextmanager
+
+import pytest
+from made_cluster import LOCAL, QUICK, WATCH_THE_NETWORK, assert_same_results, set_site, train_small_cat
+from made_data import ROOT
+from made_project import Project
+from real_slurm import RealSlurm, wait_for
+
+pytestmark = pytest.mark.skipif(
+    not os.environ.get("KGCAP_REAL_SLURM"), reason="run `make test-slurm`: it starts Slurm's daemons"
+)
+
+COMMAND = ("--cores", "all", "--profile", "slurm")
+TRAINING = (*COMMAND, *QUICK, "--max-threads", "1", "train")
+# Slurm looks at time limits twice a minute, and this training would be over by then.
+DAWDLE = """
+import os, sys, time
+def dawdle(event, arguments):
+    if event == "os.rename" and "results/resume" in str(arguments[1]) and os.path.exists("dawdle"):
+        time.sleep(2)
+sys.addaudithook(dawdle)
+"""
+
+
+@pytest.fixture
+def slurm(request, tmp_path_factory, monkeypatch):
+    with RealSlurm(tmp_path_factory.mktemp("slurm")).running(getattr(request, "param", 1)) as slurm:
+        for name in [name for name in os.environ if name.startswith(("SLURM", "SBATCH_", "SRUN_"))]:
+            monkeypatch.delenv(name)
+        for name, value in (slurm.environment | {"GLOO_SOCKET_IFNAME": "lo"}).items():
+            monkeypatch.setenv(name, value)
+        yield slurm
+
+
+@pytest.fixture(scope="module")
+def finished(tmp_path_factory):
+    return train_small_cat(tmp_path_factory.mktemp("finished"))
+
+
+@pytest.fixture
+def project(slurm, finished, tmp_path):
+    """All but its training is done."""
+    project = finished.copy(tmp_path / "copy")
+    for name in "runs", "logs":
+        shutil.rmtree(project.folder / "results" / name)
+    return project
+
+
+@contextmanager
+def submitting(project, *arguments, minutes=8, fails=False):
+    """Snakemake runs meanwhile, and is then waited for."""
+    log = project.folder / "snakemake.log"
+    with log.open("w") as file:
+        run = subprocess.Popen(
+            [sys.executable, "-m", "snakemake", *arguments],
+            cwd=project.folder,
+            env=project.environment,
+            stdout=file,
+            stderr=file,
+        )
+    try:
+        yield run
+        assert (run.wait(60 * minutes) != 0) == fails
+    finally:
+        run.kill()
+        run.wait()
+        print(log.read_text())
+
+
+def await_a_save(project, run, name, minutes=3):
+    def saved():
+        assert run.poll() is None, "The run ended first."
+        return any(project.folder.glob(f"results/resume/**/{name}/**/*.pt"))
+
+    wait_for(saved, 60 * minutes, "the training to save")
+
+
+@contextmanager
+def mid_training(project, slurm, *arguments, fails=False):
+    """Gives Snakemake's process and the job's id. The training dawdles until the job is stopped."""
+    project.append("src/sitecustomize.py", DAWDLE)
+    project.append("dawdle", "")
+    with submitting(project, *TRAINING, *arguments, fails=fails) as run:
+        await_a_save(project, run, "cat")
+        (job,) = slurm.jobs()
+        yield run, job["id"]
+        wait_for(lambda: slurm.jobs()[0]["state"] != "RUNNING", 90, "the job to stop")
+        (project.folder / "dawdle").unlink()
+
+
+def assert_continued(project, name="cat"):
+    log = (project.folder / f"results/logs/runs/{name}/train.log").read_text()
+    assert "resuming at step" in log and "epoch 1 of" not in log.rpartition("resuming at step")[2]
+
+
+def assert_as_if_unbroken(project, finished):
+    assert_continued(project)
+    project.snakemake("--cores", "1")
+    assert_same_results(project, finished)
+
+
+def states(slurm, rule=""):
+    return [job["state"] for job in slurm.jobs(rule)]
+
+
+def test_the_demo_outlives_a_cancelled_job_and_ends_as_a_local_run(slurm, tmp_path):
+    Project(tmp_path, {}, ROOT / "src").kgcap("init", "local")
+    local = Project(tmp_path / "local", {}, tmp_path)
+    (tmp_path / "sitecustomize.py").write_text(WATCH_THE_NETWORK)
+    cluster = local.copy(tmp_path / "cluster")
+    local.snakemake()
+    with submitting(cluster, *COMMAND, minutes=20) as run:
+        await_a_save(cluster, run, "demo-cat", minutes=30)
+        (training,) = (job for job in slurm.jobs("train_model") if job["state"] == "RUNNING")
+        slurm.call("scancel", training["id"])
+    assert sorted(states(slurm, "train_model")) == ["CANCELLED", "COMPLETED", "COMPLETED"]
+    assert states(slurm).count("COMPLETED") == len(slurm.jobs()) - 1
+    assert_continued(cluster, "demo-cat")
+    assert_same_results(cluster, local)
+    assert (cluster.folder / "results/report.html").exists()
+    assert not {job["rule"] for job in slurm.jobs()} & {*LOCAL, "report"}
+    assert not (cluster.folder / "network.txt").exists()
+    assert cluster.planned() == {}
+
+
+def test_a_training_saves_before_its_time_limit(slurm, project, finished):
+    with mid_training(project, slurm) as (_, job):
+        slurm.call("scontrol", "update", f"JobId={job}", "TimeLimit=2")
+    assert states(slurm) == ["FAILED", "COMPLETED"]
+    (stopped,) = project.folder.glob(f".snakemake/slurm_logs/rule_train_model/*/{job}.log")
+    step = re.search(r"saved at step (\d+)", stopped.read_text())[1]
+    assert f"resuming at step {step}" in (project.folder / "results/logs/runs/cat/train.log").read_text()
+    assert_as_if_unbroken(project, finished)
+
+
+@pytest.mark.parametrize(
+    ("partition", "expected"), [("cpu", ["COMPLETED"]), ("spare", ["PREEMPTED", "COMPLETED"])]
+)
+def test_a_training_outlives_a_pre_emption_that_requeues_or_cancels_it(
+    slurm, project, finished, partition, expected
+):
+    set_site(project, slurm_partition=partition)
+    with mid_training(project, slurm):
+        slurm.call("sbatch", "--partition=urgent", "--exclusive", "--wrap=true")
+    assert states(slurm, "train_model") == expected
+    assert_as_if_unbroken(project, finished)
+
+
+def test_ctrl_c_cancels_the_job_and_the_same_command_continues(slurm, project, finished):
+    with mid_training(project, slurm, fails=True) as (run, _):
+        run.send_signal(signal.SIGINT)
+    with submitting(project, *TRAINING):
+        pass
+    assert states(slurm) == ["CANCELLED", "COMPLETED"]
+    assert_as_if_unbroken(project, finished)
+
+
+@pytest.mark.parametrize("slurm", [2], indirect=True)
+def test_a_training_on_two_nodes_meets_its_time_limit_and_scores_as_on_one(slurm, project, finished):
+    set_site(project, training_nodes=2)
+    with mid_training(project, slurm) as (_, job):
+        slurm.call("scontrol", "update", f"JobId={job}", "TimeLimit=2")
+    assert [(job["state"], job["nodes"]) for job in slurm.jobs()] == [("FAILED", "2"), ("COMPLETED", "2")]
+    assert_continued(project)
+    project.snakemake("--cores", "1")
+    for file in "predictions.json", "scores.json":
+        assert project.read(f"results/runs/cat/{file}") == finished.read(f"results/runs/cat/{file}")
+    assert project.read("results/runs/cat/run.json")["processes"] == 2
+
+
+def test_a_login_node_of_one_core_does_not_cap_a_job(slurm, project):
+    with submitting(project, *COMMAND, *QUICK, "--cores", "1", "train"):
+        pass
+    assert [job["cpus"] for job in slurm.jobs()] == ["2"]
+    assert project.read("results/logs/runs/cat/train.json")["settings"]["threads"] == 2
+
+
+@pytest.mark.parametrize(("slurm", "nodes"), [(1, 1), (2, 2)], indirect=["slurm"])
+def test_slurm_grants_the_gpus_of_a_training(slurm, project, nodes):
+    """They are not real, so the job gets as far as looking for them."""
+    set_site(project, gpu_partition="gpu", training_gpus=2, training_nodes=nodes)
+    with submitting(project, *COMMAND, *QUICK, "--retries", "0", "train", fails=True):
+        pass
+    (job,) = slurm.jobs()
+    assert re.search(
+        rf"AllocTRES=.*node={nodes}\b", said := slurm.call("scontrol", "-d", "show", "job", job["id"])
+    )
+    assert "Partition=gpu" in said and said.count("GRES=gpu:2(IDX:0-1)") >= 1
+    assert "asked for a GPU" in (project.folder / "results/logs/runs/cat/train.log").read_text()
