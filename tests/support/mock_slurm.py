@@ -83,7 +83,7 @@ def batch(folder, arguments):
     with subprocess.Popen(
         ["sh", "-c", job["wrap"]],
         cwd=job["folder"],
-        env=environment | {"GLOO_SOCKET_IFNAME": "lo"},
+        env=environment | {"GLOO_SOCKET_IFNAME": "lo", "SLURM_CONF": str(folder)},
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
         start_new_session=True,
@@ -111,6 +111,7 @@ def srun(folder, arguments):
     start = next(at for at, word in enumerate(arguments) if not word.startswith("-"))
     options = dict(word.partition("=")[::2] for word in arguments[:start])
     job = json.loads((folder / f"{os.environ['SLURM_JOB_ID']}.json").read_text())
+    assert os.environ["SLURM_CONF"] == str(folder)
     assert int(options["--cpus-per-task"]) == job["cpus_per_task"]
     assert options["--nodes"] == options.get("--ntasks", "1") == "1"
     given = {"SLURM_PROCID": "0", "SLURM_CPUS_PER_TASK": options["--cpus-per-task"]}

@@ -1,6 +1,9 @@
 import shutil
 
+import snakemake_executor_plugin_slurm
+
 from kgcap.jobs import PLANNED_CODE
+from kgcap.planning import slurm_plugin
 from kgcap.planning.cluster import ask_limits, read_site
 from kgcap.planning.config_files import freeze
 from kgcap.planning.needs import Needs
@@ -27,6 +30,10 @@ with guard():
         defaults[name] = getattr(site, name)
     submits = workflow.nodes and workflow.is_main_process
     needs = Needs(plan, site, ask_limits(site) if submits else {}, cores)
+
+if submits and "slurm_partition" in defaults:
+    slurm_plugin.keep_configuration_for_sbatch()
+    slurm_plugin.retry_what_slurm_gave_up(snakemake_executor_plugin_slurm)
 
 
 onstart:
@@ -56,3 +63,4 @@ if workflow.remote_exec:
         os.environ[JOB_CORES] = os.environ["SLURM_CPUS_PER_TASK"]
         # Slurm sets this for a job that was given a GPU.
         os.environ.setdefault("CUDA_VISIBLE_DEVICES", "")
+    slurm_plugin.keep_configuration_for_srun()
