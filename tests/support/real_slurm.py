@@ -73,7 +73,7 @@ class RealSlurm:
 
     def jobs(self, rule=""):
         """Oldest first, as Slurm tells of them."""
-        fields = {"id": "%i", "state": "%T", "cpus": "%C", "nodes": "%D", "limit": "%l", "comment": "%k"}
+        fields = {"id": "%i", "state": "%T", "cpus": "%C", "nodes": "%D", "partition": "%P", "comment": "%k"}
         rows = self.call("squeue", "--noheader", "--states=all", "--sort=i", "-o", "|".join(fields.values()))
         jobs = [dict(zip(fields, row.split("|"), strict=True)) for row in rows.splitlines()]
         for job in jobs:
@@ -100,7 +100,7 @@ class RealSlurm:
             wait_for(
                 lambda: self.call(*idle, check=False).strip() == str(nodes), 60, f"Slurm: see {self.folder}"
             )
-            listening = {socket.laddr.ip for daemon in daemons for socket in daemon.net_connections()}
+            listening = {end.laddr.ip for daemon in daemons for end in daemon.net_connections()}
             assert address in listening and all(ipaddress.ip_address(ip).is_loopback for ip in listening)
             assert not [part.path for one in daemons for part in one.memory_maps() if "cgroup" in part.path]
             stack.callback(self._cancel_all)

@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 import shutil
 import signal
 import subprocess
@@ -12,6 +13,7 @@ import pytest
 from made_cluster import LOCAL, QUICK, WATCH_THE_NETWORK, assert_same_results, set_site, train_small_cat
 from made_data import ROOT
 from made_project import Project
+from marks import on_cpu
 from real_slurm import RealSlurm, wait_for
 
 pytestmark = pytest.mark.skipif(
@@ -19,7 +21,7 @@ pytestmark = pytest.mark.skipif(
 )
 
 COMMAND = ("--cores", "all", "--profile", "slurm")
-TRAINING = (*COMMAND, *QUICK, "--max-threads", "1", "train")
+TRAINING = (*COMMAND, *QUICK, "--retries", "1", "--max-threads", "1", "train")
 # Slurm looks at time limits twice a minute, and this training would be over by then.
 DAWDLE = """
 import os, sys, time
@@ -27,6 +29,11 @@ def dawdle(event, arguments):
     if event == "os.rename" and "results/resume" in str(arguments[1]) and os.path.exists("dawdle"):
         time.sleep(2)
 sys.addaudithook(dawdle)
+"""
+TELL_OF_GPUS = """
+import os, sys
+if sys.orig_argv[-1].endswith("train_model.py"):
+    print(os.environ["CUDA_VISIBLE_DEVICES"], file=open("gpus.txt", "a"), flush=True)
 """
 
 
@@ -55,7 +62,7 @@ def project(slurm, finished, tmp_path):
 
 
 @contextmanager
-def submitting(project, *arguments, minutes=8, fails=False):
+def submitting(project, *arguments, minutes=4, fails=False):
     """Snakemake runs meanwhile, and is then waited for."""
     log = project.folder / "snakemake.log"
     with log.open("w") as file:
@@ -65,6 +72,7 @@ def submitting(project, *arguments, minutes=8, fails=False):
             env=project.environment,
             stdout=file,
             stderr=file,
+            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # ignored after a shell's &
         )
     try:
         yield run
@@ -180,18 +188,27 @@ def test_a_login_node_of_one_core_does_not_cap_a_job(slurm, project):
     with submitting(project, *COMMAND, *QUICK, "--cores", "1", "train"):
         pass
     assert [job["cpus"] for job in slurm.jobs()] == ["2"]
-    assert project.read("results/logs/runs/cat/train.json")["settings"]["threads"] == 2
+    assert project.read("results/logs/runs/cat/train.json")["kgcap"]["settings"]["threads"] == 2
 
 
+@pytest.mark.parametrize("slurm", [2], indirect=True)
+def test_snakemake_may_be_a_job_itself(slurm, project, finished):
+    command = shlex.join([sys.executable, "-m", "snakemake", *TRAINING])
+    options = ["--wait", "--time=5", "--mem=2000", "--cpus-per-task=2", f"--wrap={command}"]
+    subprocess.run(["sbatch", *options], cwd=project.folder, env=project.environment, check=True, timeout=400)
+    assert states(slurm, "train_model") == ["COMPLETED"]
+    project.snakemake("--cores", "1")
+    assert_same_results(project, finished)
+
+
+@on_cpu
 @pytest.mark.parametrize(("slurm", "nodes"), [(1, 1), (2, 2)], indirect=["slurm"])
 def test_slurm_grants_the_gpus_of_a_training(slurm, project, nodes):
     """They are not real, so the job gets as far as looking for them."""
     set_site(project, gpu_partition="gpu", training_gpus=2, training_nodes=nodes)
-    with submitting(project, *COMMAND, *QUICK, "--retries", "0", "train", fails=True):
+    project.append("src/sitecustomize.py", TELL_OF_GPUS)
+    with submitting(project, *TRAINING, "--retries", "0", fails=True):
         pass
-    (job,) = slurm.jobs()
-    assert re.search(
-        rf"AllocTRES=.*node={nodes}\b", said := slurm.call("scontrol", "-d", "show", "job", job["id"])
-    )
-    assert "Partition=gpu" in said and said.count("GRES=gpu:2(IDX:0-1)") >= 1
+    assert [(job["partition"], int(job["nodes"])) for job in slurm.jobs()] == [("gpu", nodes)]
+    assert (project.folder / "gpus.txt").read_text() == "0,1\n"
     assert "asked for a GPU" in (project.folder / "results/logs/runs/cat/train.log").read_text()
