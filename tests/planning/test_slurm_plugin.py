@@ -23,16 +23,31 @@ def command(tmp_path):
         yield write
 
 
-@pytest.mark.parametrize(
-    ("name", "expected"),
-    [("squeue", ["CANCELLED", "FAILED", "PENDING"]), ("sacct", ["PREEMPTED", "NODE_FAIL", "PENDING"])],
-)
-def test_only_squeue_shows_that_slurm_gave_a_job_up(command, name, expected):
-    command(name, r"printf '1|PREEMPTED\n2|NODE_FAIL\n3|PENDING\n'")
+def corrected_query():
     plugin = SimpleNamespace(query_job_status=query_job_status)
     slurm_plugin.retry_what_slurm_gave_up(plugin)
-    states, _ = asyncio.run(plugin.query_job_status(name, logging.getLogger()))
-    assert list(states.values()) == expected
+    return lambda name: asyncio.run(plugin.query_job_status(name, logging.getLogger()))[0]
+
+
+def test_only_squeue_shows_that_slurm_gave_a_job_up(command):
+    for name in "squeue", "sacct":
+        command(name, r"printf '1|PREEMPTED\n2|NODE_FAIL\n3|PENDING\n4|CANCELLED by 1000\n'")
+    query = corrected_query()
+    assert query("squeue") == {"1": "CANCELLED", "2": "FAILED", "3": "PENDING", "4": "CANCELLED"}
+    assert query("sacct") == {"1": "PREEMPTED", "2": "NODE_FAIL", "3": "PENDING", "4": "CANCELLED"}
+
+
+def test_a_forgotten_job_has_failed_but_not_one_that_slurm_cannot_be_asked_about(command):
+    query = corrected_query()
+    for script, expected in ("echo '1|RUNNING'", {"1": "RUNNING"}), ("exit 1", None), (":", {"1": "FAILED"}):
+        command("squeue", script)
+        assert query("squeue") == expected
+
+
+def test_no_job_is_hidden_by_its_partition_or_a_filter(command):
+    os.environ["SQUEUE_PARTITION"] = "other"
+    command("squeue", 'if [ "$*$SQUEUE_PARTITION" = --all ]; then echo "1|RUNNING"; fi')
+    assert corrected_query()("squeue") == {"1": "RUNNING"}
 
 
 def test_a_snakemake_inside_a_job_keeps_only_where_slurm_is(command):

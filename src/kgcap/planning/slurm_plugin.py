@@ -11,12 +11,22 @@ _GIVEN_UP = {"PREEMPTED": "CANCELLED", "NODE_FAIL": "FAILED"}
 
 
 def retry_what_slurm_gave_up(plugin: Any) -> None:
-    """The plugin would wait for such a job for ever."""
+    """The plugin would wait for ever for such a job, and for one that is hidden or forgotten."""
     ask = plugin.query_job_status
+    listed: set[str] = set()
+    for name in [name for name in os.environ if name.startswith("SQUEUE_")]:  # the user's own filters
+        del os.environ[name]
 
     async def query_job_status(command: str, logger: Any) -> Any:
-        states, seconds = await ask(command, logger)
-        if states and command.startswith("squeue"):
+        of_queue = command.startswith("squeue")
+        answer, seconds = await ask(f"{command} --all" if of_queue else command, logger)
+        if answer is None:
+            return answer, seconds
+        states = {job: state.partition(" ")[0] for job, state in answer.items()}  # CANCELLED by 1000
+        if of_queue:
+            listed.update(states)
+            # Nothing says that a forgotten job's output is whole.
+            states = {job: states.get(job, "FAILED") for job in listed}
             states = {job: _GIVEN_UP.get(state, state) for job, state in states.items()}
         return states, seconds
 
