@@ -14,7 +14,7 @@ test: .venv/installed
 		--dist loadgroup --no-loadscope-reorder
 
 test-slurm: .venv/installed
-	KGCAP_REAL_SLURM=1 $(BIN)/pytest --verbose --durations 10 tests/workflow/test_real_slurm.py
+	KGCAP_REAL_SLURM=1 CUDA_VISIBLE_DEVICES= $(BIN)/pytest --verbose --durations 10 tests/workflow/test_real_slurm.py
 
 lint: .venv/installed
 	$(BIN)/ruff check .

@@ -4,6 +4,7 @@ import re
 import socket
 import subprocess
 import sys
+import zipfile
 
 import networkx as nx
 import pytest
@@ -47,6 +48,11 @@ def test_plain_snakemake_redoes_just_what_is_missing(trained, tmp_path):
 
 def test_a_mistyped_target_is_named(trained):
     assert "error: trian is no target" in trained.kgcap("run", "trian", fails=True)
+
+
+def test_the_wheel_keeps_its_srun_executable(site):
+    with zipfile.ZipFile(next(site.glob("*.whl"))) as wheel:
+        assert (wheel.getinfo("kgcap/home_files/workflow/bin/srun").external_attr >> 16) & 0o111 == 0o111
 
 
 def test_the_demo_comes_with_the_wheel_and_can_be_edited(site, tmp_path):

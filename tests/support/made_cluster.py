@@ -17,6 +17,7 @@ def watch(event, arguments):
     if event in ("socket.getaddrinfo", "socket.connect"):
         print(arguments, file=open("network.txt", "a"))
 if "SLURM_JOB_ID" in os.environ:
+    open("network.txt", "a").close()
     sys.addaudithook(watch)
 """
 CONFIG = {

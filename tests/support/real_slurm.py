@@ -6,6 +6,7 @@ import os
 import re
 import secrets
 import shutil
+import signal
 import socket
 import subprocess
 import time
@@ -14,6 +15,7 @@ from contextlib import ExitStack, contextmanager, suppress
 import psutil
 
 PROGRAMS = os.pathsep.join([os.environ["PATH"], "/usr/sbin"])
+VARIABLES = ("SLURM", "SBATCH_", "SRUN_", "SQUEUE_", "SCANCEL_", "SINFO_")  # of the user's own cluster
 OLDEST = (24, 5)  # before it, slurmd loads a cgroup plugin whatever its configuration says
 SETTINGS = """
 ClusterName=kgcap
@@ -92,6 +94,8 @@ class RealSlurm:
             **{f"slurmd-{name}": ["slurmd", "-D", "-N", name] for name in names},
         }
         with ExitStack() as stack:
+            for number in signal.SIGTERM, signal.SIGHUP:  # which would otherwise skip the clearing up
+                stack.callback(signal.signal, number, signal.signal(number, signal.default_int_handler))
             daemons = []
             for name, command in commands.items():
                 daemons.append(stack.enter_context(self._daemon(name, command)))
@@ -120,15 +124,14 @@ class RealSlurm:
         (self.folder / "munge.key").write_bytes(secrets.token_bytes(128))
 
     def _all_variables(self):
-        """Without those that could lead to another Slurm."""
-        own = {name: value for name, value in os.environ.items() if not name.startswith("SLURM")}
+        own = {name: value for name, value in os.environ.items() if not name.startswith(VARIABLES)}
         return own | self.environment | {"PATH": PROGRAMS}
 
     @contextmanager
     def _daemon(self, name, command):
         with (self.folder / f"{name}.out").open("w") as log:
             process = psutil.Popen(
-                [shutil.which(command[0], path=PROGRAMS), *command[1:]],
+                ["setpriv", "--pdeathsig=TERM", *command],
                 env=self._all_variables(),
                 cwd=self.folder,
                 stdin=subprocess.DEVNULL,

@@ -215,7 +215,7 @@ def test_the_login_node_fetches_a_model_and_again_if_it_leaves_its_cache(project
     finally:
         slurm.end_all()
     assert [job["rule"] for job in slurm.jobs()] == ["label_concepts"]
-    assert not (project.folder / "network.txt").exists()
+    assert (project.folder / "network.txt").read_text() == ""
     shutil.rmtree(tmp_path / "cache")
     assert project.planned("concepts") == {"fetch_model": 1}
     project.snakemake("concepts")
@@ -235,7 +235,7 @@ def test_the_demo_needs_no_network_and_ends_as_a_local_run(tmp_path):
         cluster.snakemake(*PROFILE, *QUICK, "--max-threads", "1", "--jobs", "2", "--retries", "0")
     finally:
         slurm.end_all()
-    assert not (cluster.folder / "network.txt").exists()
+    assert (cluster.folder / "network.txt").read_text() == ""
     assert not {job["rule"] for job in slurm.jobs()} & {*LOCAL, "report"}
     assert_same_results(cluster, local)
     for path in cluster.folder.glob("results/logs/**/*.json"):

@@ -13,8 +13,7 @@ import pytest
 from made_cluster import LOCAL, QUICK, WATCH_THE_NETWORK, assert_same_results, set_site, train_small_cat
 from made_data import ROOT
 from made_project import Project
-from marks import on_cpu
-from real_slurm import RealSlurm, wait_for
+from real_slurm import VARIABLES, RealSlurm, wait_for
 
 pytestmark = pytest.mark.skipif(
     not os.environ.get("KGCAP_REAL_SLURM"), reason="run `make test-slurm`: it starts Slurm's daemons"
@@ -22,11 +21,11 @@ pytestmark = pytest.mark.skipif(
 
 COMMAND = ("--cores", "all", "--profile", "slurm")
 TRAINING = (*COMMAND, *QUICK, "--retries", "1", "--max-threads", "1", "train")
-# Slurm looks at time limits twice a minute, and this training would be over by then.
+# Or a training might be over before it is stopped. Slurm looks at time limits only twice a minute.
 DAWDLE = """
-import os, sys, time
+import os, re, sys, time
 def dawdle(event, arguments):
-    if event == "os.rename" and "results/resume" in str(arguments[1]) and os.path.exists("dawdle"):
+    if event == "os.rename" and re.search("resume/.*cat/", str(arguments[1])) and os.path.exists("dawdle"):
         time.sleep(2)
 sys.addaudithook(dawdle)
 """
@@ -34,13 +33,14 @@ TELL_OF_GPUS = """
 import os, sys
 if sys.orig_argv[-1].endswith("train_model.py"):
     print(os.environ["CUDA_VISIBLE_DEVICES"], file=open("gpus.txt", "a"), flush=True)
+    os.environ["CUDA_VISIBLE_DEVICES"] = ""  # or a machine's real GPUs would show
 """
 
 
 @pytest.fixture
 def slurm(request, tmp_path_factory, monkeypatch):
     with RealSlurm(tmp_path_factory.mktemp("slurm")).running(getattr(request, "param", 1)) as slurm:
-        for name in [name for name in os.environ if name.startswith(("SLURM", "SBATCH_", "SRUN_"))]:
+        for name in [name for name in os.environ if name.startswith(VARIABLES)]:
             monkeypatch.delenv(name)
         for name, value in (slurm.environment | {"GLOO_SOCKET_IFNAME": "lo"}).items():
             monkeypatch.setenv(name, value)
@@ -122,20 +122,22 @@ def states(slurm, rule=""):
 def test_the_demo_outlives_a_cancelled_job_and_ends_as_a_local_run(slurm, tmp_path):
     Project(tmp_path, {}, ROOT / "src").kgcap("init", "local")
     local = Project(tmp_path / "local", {}, tmp_path)
-    (tmp_path / "sitecustomize.py").write_text(WATCH_THE_NETWORK)
+    (tmp_path / "sitecustomize.py").write_text(WATCH_THE_NETWORK + DAWDLE)
     cluster = local.copy(tmp_path / "cluster")
     local.snakemake()
+    cluster.append("dawdle", "")
     with submitting(cluster, *COMMAND, minutes=20) as run:
         await_a_save(cluster, run, "demo-cat", minutes=30)
         (training,) = (job for job in slurm.jobs("train_model") if job["state"] == "RUNNING")
         slurm.call("scancel", training["id"])
+        (cluster.folder / "dawdle").unlink()
     assert sorted(states(slurm, "train_model")) == ["CANCELLED", "COMPLETED", "COMPLETED"]
     assert states(slurm).count("COMPLETED") == len(slurm.jobs()) - 1
     assert_continued(cluster, "demo-cat")
     assert_same_results(cluster, local)
     assert (cluster.folder / "results/report.html").exists()
     assert not {job["rule"] for job in slurm.jobs()} & {*LOCAL, "report"}
-    assert not (cluster.folder / "network.txt").exists()
+    assert (cluster.folder / "network.txt").read_text() == ""
     assert cluster.planned() == {}
 
 
@@ -201,7 +203,6 @@ def test_snakemake_may_be_a_job_itself(slurm, project, finished):
     assert_same_results(project, finished)
 
 
-@on_cpu
 @pytest.mark.parametrize(("slurm", "nodes"), [(1, 1), (2, 2)], indirect=["slurm"])
 def test_slurm_grants_the_gpus_of_a_training(slurm, project, nodes):
     """They are not real, so the job gets as far as looking for them."""
