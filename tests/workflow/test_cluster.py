@@ -74,6 +74,7 @@ def test_every_job_of_the_papers_says_what_it_needs(tmp_path):
 def test_needs_follow_the_input(tmp_path):
     dataset = {"name": "d", "format": "table", "annotations": "c.csv", "videos": "videos", "shards": 1}
     project, found = Project(tmp_path, {"dataset": dataset}).install(), []
+    MockSlurm(project)
     (tmp_path / "videos").mkdir()
     project.append("c.csv", "video,caption\n")
     for videos in range(10), range(10, 1000):
