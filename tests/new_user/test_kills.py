@@ -5,12 +5,8 @@ import shutil
 
 import pytest
 from killing import job_seconds, run_with_kills
+from made_project import assert_same_results
 from marks import long, on_cpu
-
-
-def contents(project):
-    files = (path for part in ("data", "runs") for path in project.folder.glob(f"results/{part}/**/*"))
-    return {str(path.relative_to(project.folder)): path.read_bytes() for path in files if path.is_file()}
 
 
 def assert_survives(trained, project, rules, targets, seed):
@@ -20,9 +16,7 @@ def assert_survives(trained, project, rules, targets, seed):
     }
     finished = run_with_kills(project, delays, targets)
     assert len(finished) == len(set(finished)) >= len(rules)
-    ours, unbroken = contents(project), contents(trained)
-    assert ours.keys() == unbroken.keys()
-    assert [name for name in ours if ours[name] != unbroken[name]] == []
+    assert_same_results(project, trained)
 
 
 @on_cpu

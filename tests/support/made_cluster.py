@@ -53,13 +53,19 @@ def train_small_cat(folder):
     return project
 
 
-def assert_same_results(cluster, local):
-    """Every file of results/data and results/runs, byte for byte."""
-    found, expected = (
-        {path.relative_to(folder) for path in folder.glob("results/[dr][au]*/**/*") if path.is_file()}
-        for folder in (cluster.folder, local.folder)
-    )
-    assert {"weights.safetensors", "scores.json", "001-of-001.h5"} <= {path.name for path in expected}
-    assert found == expected
-    for path in expected:
-        assert (cluster.folder / path).read_bytes() == (local.folder / path).read_bytes(), path
+def assert_continued(project, name="cat"):
+    log = (project.folder / f"results/logs/runs/{name}/train.log").read_text()
+    assert "resuming at step" in log and "epoch 1 of" not in log.rpartition("resuming at step")[2]
+
+
+def assert_resumed_where_saved(project, stopped):
+    """`stopped` is Slurm's log of the job before."""
+    log = (project.folder / "results/logs/runs/cat/train.log").read_text()
+    saved = re.search(r"saved at step (\d+)", stopped.read_text())[1]
+    assert re.search(r"resuming at step (\d+)", log)[1] == saved
+
+
+def assert_two_processes_scored_as_one(project, finished):
+    for file in "predictions.json", "scores.json":
+        assert project.read(f"results/runs/cat/{file}") == finished.read(f"results/runs/cat/{file}")
+    assert project.read("results/runs/cat/run.json")["processes"] == 2

@@ -72,3 +72,16 @@ class Project:
 
     def stamps(self, pattern):
         return {path: path.stat().st_mtime_ns for path in self.folder.glob(pattern)}
+
+
+def assert_same_results(project, reference):
+    """Every file of results/data and results/runs, byte for byte."""
+    ours, expected = _contents(project), _contents(reference)
+    assert {"weights.safetensors", "scores.json", "001-of-001.h5"} <= {path.name for path in expected}
+    assert ours.keys() == expected.keys()
+    assert [path for path in ours if ours[path] != expected[path]] == []
+
+
+def _contents(project):
+    files = (path for part in ("data", "runs") for path in project.folder.glob(f"results/{part}/**/*"))
+    return {path.relative_to(project.folder): path.read_bytes() for path in files if path.is_file()}

@@ -55,10 +55,9 @@ GPUS = "AutoDetect=off\nName=gpu File=/dev/null\nName=gpu File=/dev/zero\n"
 
 def wait_for(condition, seconds, what):
     end = time.monotonic() + seconds
-    while not (found := condition()):
+    while not condition():
         assert time.monotonic() < end, f"Waited {seconds} s for {what}."
         time.sleep(0.1)
-    return found
 
 
 class RealSlurm:

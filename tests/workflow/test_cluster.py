@@ -13,12 +13,14 @@ from made_cluster import (
     LOCAL,
     QUICK,
     WATCH_THE_NETWORK,
-    assert_same_results,
+    assert_continued,
+    assert_resumed_where_saved,
+    assert_two_processes_scored_as_one,
     set_site,
     train_small_cat,
 )
 from made_data import ROOT
-from made_project import Project
+from made_project import Project, assert_same_results
 from marks import long
 from mock_slurm import MockSlurm
 
@@ -161,16 +163,10 @@ def test_a_training_on_two_nodes_meets_its_time_limit_and_ends_as_a_local_run(pr
     project.configure(training=CONFIG["training"])
     assert [job["rule"] for job in slurm.jobs()] == ["train_model"] * 2
     project.snakemake("--cores", "1")
-    log = (project.folder / "results/logs/runs/cat/train.log").read_text()
-    assert "resuming at step" in log and "epoch 1 of" not in log.rpartition("resuming at step")[2]
+    assert_continued(project)
     (stopped,) = project.folder.glob(".snakemake/slurm_logs/rule_train_model/*/*.log")
-    assert (
-        re.search(r"resuming at step (\d+)", log)[1]
-        == re.search(r"saved at step (\d+)", stopped.read_text())[1]
-    )
-    for file in "predictions.json", "scores.json":
-        assert project.read(f"results/runs/cat/{file}") == finished.read(f"results/runs/cat/{file}")
-    assert project.read("results/runs/cat/run.json")["processes"] == 2
+    assert_resumed_where_saved(project, stopped)
+    assert_two_processes_scored_as_one(project, finished)
     assert project.planned() == {}
 
 

@@ -1,7 +1,6 @@
 """The profile on a real Slurm. `make test-slurm` runs these, and nothing else starts a daemon."""
 
 import os
-import re
 import shlex
 import shutil
 import signal
@@ -10,9 +9,18 @@ import sys
 from contextlib import contextmanager
 
 import pytest
-from made_cluster import LOCAL, QUICK, WATCH_THE_NETWORK, assert_same_results, set_site, train_small_cat
+from made_cluster import (
+    LOCAL,
+    QUICK,
+    WATCH_THE_NETWORK,
+    assert_continued,
+    assert_resumed_where_saved,
+    assert_two_processes_scored_as_one,
+    set_site,
+    train_small_cat,
+)
 from made_data import ROOT
-from made_project import Project
+from made_project import Project, assert_same_results
 from real_slurm import VARIABLES, RealSlurm, wait_for
 
 pytestmark = pytest.mark.skipif(
@@ -92,21 +100,16 @@ def await_a_save(project, run, name, minutes=3):
 
 
 @contextmanager
-def mid_training(project, slurm, *arguments, fails=False):
+def mid_training(project, slurm, fails=False):
     """Gives Snakemake's process and the job's id. The training dawdles until the job is stopped."""
     project.append("src/sitecustomize.py", DAWDLE)
     project.append("dawdle", "")
-    with submitting(project, *TRAINING, *arguments, fails=fails) as run:
+    with submitting(project, *TRAINING, fails=fails) as run:
         await_a_save(project, run, "cat")
         (job,) = slurm.jobs()
         yield run, job["id"]
         wait_for(lambda: slurm.jobs()[0]["state"] != "RUNNING", 90, "the job to stop")
         (project.folder / "dawdle").unlink()
-
-
-def assert_continued(project, name="cat"):
-    log = (project.folder / f"results/logs/runs/{name}/train.log").read_text()
-    assert "resuming at step" in log and "epoch 1 of" not in log.rpartition("resuming at step")[2]
 
 
 def assert_as_if_unbroken(project, finished):
@@ -146,8 +149,7 @@ def test_a_training_saves_before_its_time_limit(slurm, project, finished):
         slurm.call("scontrol", "update", f"JobId={job}", "TimeLimit=2")
     assert states(slurm) == ["FAILED", "COMPLETED"]
     (stopped,) = project.folder.glob(f".snakemake/slurm_logs/rule_train_model/*/{job}.log")
-    step = re.search(r"saved at step (\d+)", stopped.read_text())[1]
-    assert f"resuming at step {step}" in (project.folder / "results/logs/runs/cat/train.log").read_text()
+    assert_resumed_where_saved(project, stopped)
     assert_as_if_unbroken(project, finished)
 
 
@@ -181,9 +183,7 @@ def test_a_training_on_two_nodes_meets_its_time_limit_and_scores_as_on_one(slurm
     assert [(job["state"], job["nodes"]) for job in slurm.jobs()] == [("FAILED", "2"), ("COMPLETED", "2")]
     assert_continued(project)
     project.snakemake("--cores", "1")
-    for file in "predictions.json", "scores.json":
-        assert project.read(f"results/runs/cat/{file}") == finished.read(f"results/runs/cat/{file}")
-    assert project.read("results/runs/cat/run.json")["processes"] == 2
+    assert_two_processes_scored_as_one(project, finished)
 
 
 def test_a_login_node_of_one_core_does_not_cap_a_job(slurm, project):
