@@ -4,23 +4,21 @@ import sys
 from contextlib import contextmanager
 from pathlib import Path
 
-from snakemake.dag import DAG
 from snakemake.utils import min_version
 
 from kgcap.errors import KgcapError
 from kgcap.home import HOME, RESOURCES
 from kgcap.jobs import WORKFLOW_PROCESS
 from kgcap.planning import layout
-from kgcap.planning.ancient import look_past_ancient_inputs
 from kgcap.planning.briefs import Briefs
 from kgcap.planning.checks import list_missing
-from kgcap.planning.closing import closing_words
+from kgcap.planning.closing import closing_words, list_outdated
 from kgcap.planning.config_files import read_config_files
+from kgcap.planning.hooks import Keeper
 from kgcap.planning.plan import Plan, one_of
 from kgcap.planning.study import Study
 
 min_version("9.27")
-look_past_ancient_inputs(DAG)
 
 # Planning makes millions of objects that last, and the collector would spend half its time on them.
 gc.set_threshold(100_000)
@@ -57,6 +55,7 @@ with guard():
     study = Study(config, RESOURCES, " and ".join(dict.fromkeys(map(str, config_files))))
     plan = Plan(study, HOME, guard)
     briefs = Briefs(plan)
+    keeper = Keeper(workflow, plan)
 
 # Jobs log their own progress.
 os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
@@ -95,8 +94,13 @@ rule all:
 
 
 onsuccess:
-    for line in closing_words(plan):
+    for line in closing_words(plan, {str(file) for job in workflow.dag.jobs for file in job.output}):
         logger.warning(line)
+
+
+onerror:
+    if outdated := keeper.outdated():
+        logger.warning(list_outdated(outdated))
 
 
 rule downloads:

@@ -14,6 +14,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from kgcap import revisions
 from kgcap.digests import digest, file_digest
 from kgcap.errors import TOLD, KgcapError, explain_system_error
 from kgcap.stopping import defer_stop, stop_if_asked
@@ -50,6 +51,7 @@ def running(job: Any) -> Iterator[None]:
     try:
         _check_code(job)
         _check_gpu(job)
+        revisions.use(revisions.of_receipts(paths(job.input.get("fetched", []))))
         yield
         _record_usage(job, seconds := time.monotonic() - began)
     except KeyboardInterrupt:
@@ -112,7 +114,10 @@ def _end_with(workflow: int) -> None:
 
 
 def _record_usage(job: Any, seconds: float) -> None:
-    """Beside the log. Snakemake's own benchmarks poll the memory, and so miss its peak."""
+    """Beside the log, and last of all: it is also the proof that the job came to its end.
+
+    Snakemake's own benchmarks poll the memory, and so miss its peak.
+    """
     own, children = (resource.getrusage(who) for who in (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
     unit = 1 if sys.platform == "darwin" else 1024
     usage = {

@@ -28,7 +28,7 @@ def defer_stop() -> None:
 
 
 def stop_if_asked() -> None:
-    """Also before saved work is deleted, since a Snakemake that got the signal discards a finished result."""
+    """Also before saved work is deleted, since a Snakemake that got the signal records no finished result."""
     if asked.is_set():
         raise StoppedError
 

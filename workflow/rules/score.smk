@@ -15,7 +15,7 @@ rule predict:
     resources:
         **needs.resources("predict"),
     params:
-        settings=lambda job: plan.runs[job.key].settings.decoding.model_dump(),
+        settings=plan.decoding,
         owns_model=lambda job: plan.runs[job.key].trained_by == job.key,
         code=plan.code("predict", "model"),
     script:

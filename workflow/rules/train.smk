@@ -39,11 +39,11 @@ rule train_model:
         step=lambda job: plan.steps["model"][job.key].key,
         settings=lambda job, output: plan.steps["model"][job.key].settings,
         provenance=plan.provenance,
-        resume="results/resume/{key}",
+        resume=lambda job, output: f"results/resume/{job.key}",
         made=lambda job, output: carrying.made_files(plan, job),
         brought=lambda job, output: carrying.brought_files(plan, job),
         decoding=lambda job, output: plan.runs[job.key].settings.decoding.model_dump(),
-        copies="results/copies",
+        copies=lambda job, output: "results/copies",
         code=plan.code("train_model", "model"),
     script:
         "../scripts/train_model.py"

@@ -8,13 +8,14 @@ from kgcap.store.sources import Sources
 from kgcap.training.predict import predict
 
 with running(snakemake):
+    settings = Decoding(**snakemake.params.settings)
     predict(
         Path(snakemake.input.model),
         Sources.named(snakemake.input),
-        Decoding(**snakemake.params.settings),
+        settings,
         Path(snakemake.output.predictions),
         Path(snakemake.output.paragraphs),
     )
     if snakemake.params.owns_model:
         # A change of decoding trains nothing. Snakemake allows no output inside another rule's folder.
-        write_json(Path(snakemake.input.model, DECODING), "decoding", {}, snakemake.params.settings)
+        write_json(Path(snakemake.input.model, DECODING), "decoding", {}, settings.model_dump())

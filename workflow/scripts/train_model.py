@@ -16,13 +16,17 @@ with running(snakemake):
         {name: Path(path) for name, path in files.items()}
         for files in (snakemake.params.made, snakemake.params.brought)
     )
-    write_json(Path(snakemake.output[0], DECODING), "decoding", {}, snakemake.params.decoding)
+
+    def fill(folder):
+        write_json(folder / DECODING, "decoding", {}, snakemake.params.decoding)
+        return carry(made, brought, Path(snakemake.params.copies), folder)
+
     train_model(
         Sources.named(snakemake.input),
         Recipe(**snakemake.params.settings),
         {"stages": snakemake.params.provenance, "code": snakemake.params.code},
         Path(snakemake.params.resume),
         Path(snakemake.output[0]),
-        carry(made, brought, Path(snakemake.params.copies), Path(snakemake.output[0])),
+        fill,
         Shape(snakemake.resources.get("nodes", 1), snakemake.resources.processes),
     )

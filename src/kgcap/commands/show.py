@@ -1,5 +1,6 @@
 """`kgcap show`"""
 
+import sys
 from argparse import Namespace
 from pathlib import Path
 from typing import Any
@@ -14,6 +15,7 @@ def register(subparsers: Any) -> None:
 
 def run(arguments: Namespace) -> None:
     from kgcap.datasets.sources import load_json
+    from kgcap.planning.outdated import why_outdated
     from kgcap.scoring.display import format_scores
     from kgcap.store.files import read_json
 
@@ -24,3 +26,6 @@ def run(arguments: Namespace) -> None:
         print(f"{entry['image_id']:<{width}}  {entry['caption']}")
     for level in filter(None, [scores, scores["paragraph"], scores.get("paragraph_covered")]):
         print(f"\n{format_scores(level)}")
+    if why := why_outdated(arguments.folder):
+        sys.stdout.flush()
+        print(f"\nwarning: These scores are out of date, as {why}. `kgcap run` renews them.", file=sys.stderr)

@@ -97,3 +97,4 @@ class Report(Section):
 class Options(Section):
     seeds: int = Field(default=3, ge=1, le=100)
     report: Report = Report()
+    corrections: dict[str, Literal["redo", "keep"]] = {}

@@ -1,27 +1,45 @@
-"""A fingerprint of the code that a job runs: its script and every kgcap module that the script can reach.
+"""A fingerprint of a stage's code: a script or a back end, with every kgcap module that it can reach.
 
-Modules are parsed, never imported. Comments, docstrings, layout and file times do not count.
+Modules are parsed, never imported. Comments, docstrings, layout, file times and Python's version do not
+count.
 """
 
 import ast
 from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
+from typing import Any
 
-from kgcap.digests import digest, file_digest
+from kgcap.digests import digest, file_digest, file_stamp
 
 SOURCE = Path(__file__).parents[2]
 
 # These cannot change a result. Settings and the chosen back end count by value instead.
 IGNORED = frozenset(
     f"kgcap.{name}"
-    for name in ("backends", "config", "errors", "hub", "jobs", "progress", "stopping", "training.helper")
+    for name in (
+        "backends",
+        "config",
+        "errors",
+        "hub",
+        "jobs",
+        "keys",
+        "progress",
+        "revisions",
+        "stopping",
+        "store.records",
+        "training.helper",
+    )
 )
 
 
-def code_digest(script: Path, backends: Iterable[str] = ()) -> str:
-    text, imports = _parse(script)
-    return digest([text, {name: _parse(path)[0] for name, path in reachable([*imports, *backends]).items()}])
+def module_path(name: str) -> Path:
+    return SOURCE.joinpath(*name.split(".")).with_suffix(".py")
+
+
+def code_digest(path: Path) -> str:
+    own, imports = _parse(path)
+    return digest([own, {name: _parse(file)[0] for name, file in reachable(imports).items()}])
 
 
 def page_digest() -> str:
@@ -32,26 +50,40 @@ def page_digest() -> str:
 def reachable(names: Iterable[str]) -> dict[str, Path]:
     """The kgcap modules among `names`, and those that they import at any depth, inside functions too."""
     found: dict[str, Path] = {}
-    waiting = list(names)
+    waiting, seen = list(names), set(IGNORED)
     while waiting:
         name = waiting.pop()
-        path = SOURCE.joinpath(*name.split(".")).with_suffix(".py")
-        if name.startswith("kgcap.") and name not in found and name not in IGNORED and path.is_file():
+        if name.startswith("kgcap.") and name not in seen and (path := module_path(name)).is_file():
             found[name] = path
             waiting += _parse(path)[1]
+        seen.add(name)
     return found
 
 
-@cache
 def _parse(path: Path) -> tuple[str, tuple[str, ...]]:
-    """A file's code in a normal form, and every dotted name in it that may be an imported module."""
-    tree = ast.parse(path.read_bytes(), path)
+    """A digest of a file's code, and every dotted name in it that may be an imported module."""
+    return _parse_once(path, file_stamp(path))
+
+
+@cache
+def _parse_once(path: Path, stamp: str) -> tuple[str, tuple[str, ...]]:
     imports: list[str] = []
-    for node in ast.walk(tree):
+
+    def plain(node: Any) -> Any:
+        """Without the empty parts, which are what differs between versions of Python."""
+        if isinstance(node, list):
+            return [plain(part) for part in node]
+        if not isinstance(node, ast.AST):
+            return repr(node)
         if isinstance(node, ast.Import):
-            imports += [alias.name for alias in node.names]
+            imports.extend(alias.name for alias in node.names)
         elif isinstance(node, ast.ImportFrom) and node.module:
-            imports += [node.module, *(f"{node.module}.{alias.name}" for alias in node.names)]
+            imports.extend([node.module, *(f"{node.module}.{alias.name}" for alias in node.names)])
         elif isinstance(node, ast.Module | ast.ClassDef | ast.FunctionDef) and ast.get_docstring(node):
             del node.body[0]
-    return ast.unparse(tree), tuple(imports)
+        elif isinstance(node, ast.JoinedStr):
+            node.values = [part for part in node.values if getattr(part, "value", None) != ""]
+        fields = {name: plain(part) for name, part in ast.iter_fields(node) if part not in (None, [])}
+        return [type(node).__name__, fields]
+
+    return digest(plain(ast.parse(path.read_bytes(), path))), tuple(imports)

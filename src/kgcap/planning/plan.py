@@ -7,16 +7,16 @@ Rules name a dataset by the wildcard `dataset`, a step by `key` (for a model, th
 import re
 from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager, nullcontext
-from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
 from kgcap.digests import digest, file_digest
+from kgcap.keys import keyed
 from kgcap.planning import layout
-from kgcap.planning.code import code_digest
 from kgcap.planning.holdings import Holdings
 from kgcap.planning.inventory import SPLITTING, Inventory
 from kgcap.planning.layout import Layout
+from kgcap.planning.releases import RuleCode
 from kgcap.planning.steps import Step
 from kgcap.planning.study import PlannedRun, Study
 from kgcap.planning.supplies import Supplies
@@ -28,7 +28,6 @@ class Plan:
     ) -> None:
         """`root` is the folder of the Snakefile. Each look at the user's data happens inside `guard`."""
         self.study, self.runs, self.guard = study, study.runs, guard
-        self._scripts = root / "workflow/scripts"
         self.downloads = Supplies(study.downloads, root / "resources")
         self.layouts = {name: Layout(dataset, self.downloads) for name, dataset in study.datasets.items()}
         self.steps: dict[str, dict[str, Step]] = {stage: {} for stage in [*layout.FILES, "model"]}
@@ -69,7 +68,7 @@ class Plan:
         return one_of(key for key, step in self.steps[stage].items() if step.backend.rule == rule)
 
     # The methods below are, or return, functions of a job's wildcards, for a rule's `input` and `params`.
-    # Snakemake does not track a parameter that takes `output`. Resolved paths take it, since data may move.
+    # A parameter that takes `output` enters no record. Resolved paths take it, since data may move.
 
     def targets(self, *stages: str) -> Callable[[Any], list[str]]:
         """The results of these stages for the default runs, with their reports of skipped videos."""
@@ -158,20 +157,16 @@ class Plan:
     def not_found(self, job: Any) -> dict[str, str]:
         return self._holdings(job.stage, job).not_found
 
-    def code(self, script: str, stage: str | None = None) -> Callable[[Any], str]:
-        """A digest of the script, of the library code behind it, and of the step's back ends."""
+    def code(self, script: str, stage: str | None = None) -> RuleCode:
+        """The script, with the back ends of the job's step."""
+        return RuleCode(script, lambda job: self.steps[stage][job.key].backends if stage else ())
 
-        of_modules = cache(partial(code_digest, self._scripts / f"{script}.py"))
-
-        def of_job(job: Any) -> str:
-            step = self.steps[stage][job.key] if stage else Step("", {})
-            return of_modules((step.backend.module, *step.modules))
-
-        return of_job
+    def decoding(self, job: Any) -> dict[str, Any]:
+        return keyed("decoding", self.runs[job.key].settings.decoding.model_dump())
 
     def provenance(self, job: Any, output: Any) -> dict[str, Any]:
         """The settings of every step behind a run's model, as typed. The model's key tracks them."""
-        return {stage: step.settings for stage, step in self.runs[job.key].steps.items() if stage != "model"}
+        return {stage: step.keyed for stage, step in self.runs[job.key].steps.items() if stage != "model"}
 
     def run_clips(self, job: Any) -> str:
         return self.layout(self.runs[job.key]).clips

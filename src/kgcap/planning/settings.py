@@ -27,7 +27,17 @@ _DEFAULT_BACKENDS = {
     for section in BACKENDS
     if not (field := SECTIONS[section].model_fields["backend"]).is_required()
 }
-_OTHER_KEYS = ("preset", "downloads", "runs", "captioners", "datasets", "experiments", "seeds", "report")
+_OTHER_KEYS = (
+    "preset",
+    "downloads",
+    "runs",
+    "captioners",
+    "datasets",
+    "experiments",
+    "seeds",
+    "report",
+    "corrections",
+)
 
 
 class Loader:

@@ -1,7 +1,8 @@
 """The steps behind a run: each stage with its settings, and the steps whose results it reads.
 
 A step's key is a digest of its settings and of those before it. It names the step's files, so results of
-different settings sit side by side and runs share every step that they have in common.
+different settings sit side by side and runs share every step that they have in common. `kgcap.keys` says
+which settings count.
 """
 
 import os
@@ -12,8 +13,9 @@ from functools import cached_property
 from typing import Any
 
 from kgcap.backends import BACKENDS, Backend
-from kgcap.config import SECTION_OF, Run, Speech
+from kgcap.config import SECTION_OF, SECTIONS, Run, Speech
 from kgcap.digests import digest
+from kgcap.keys import keyed, keyed_sections
 
 PATH_KEYS = ("weights", "config", "labels", "durations", "source")
 SHARDED = ("frames", "dense_frames", "appearance", "motion", "regions", "transcripts", "masked")
@@ -38,14 +40,21 @@ class Step:
     needs: Mapping[str, "Step"] = field(default_factory=dict)
     given: Mapping[str, Any] = field(default_factory=dict)  # what it reads from outside its section
     label: str = ""
-    modules: tuple[str, ...] = ()  # of the back ends that it runs besides its own
+    others: tuple[str, ...] = ()  # the back ends that it runs besides its own, as `section.name`
 
     @cached_property
     def key(self) -> str:
         label = self.label or self.settings.get("model") or self.settings["backend"]
         readable = re.sub(r"[^A-Za-z0-9.]+", "-", label.rpartition("/")[2]).strip("-.")[:40]
-        content = [_tidy(self.settings), _tidy(self.given), [step.key for step in self.needs.values()]]
-        return f"{readable}-{digest(content)[:8]}"
+        content = [_tidy(self.keyed), _tidy(keyed_sections(self.given))]
+        return f"{readable}-{digest([*content, [step.key for step in self.needs.values()]])[:8]}"
+
+    @property
+    def keyed(self) -> dict[str, Any]:
+        """The settings that count."""
+        return (
+            keyed(self.section, self.settings) if self.section in SECTIONS else keyed_sections(self.settings)
+        )
 
     @property
     def section(self) -> str:
@@ -55,6 +64,12 @@ class Step:
     def backend(self) -> Backend:
         name = self.settings.get("backend")
         return BACKENDS[self.section][name] if name else Backend("")
+
+    @property
+    def backends(self) -> tuple[str, ...]:
+        """All whose code it runs."""
+        own = [f"{self.section}.{self.settings['backend']}"] if self.backend.module else []
+        return (*own, *self.others)
 
     @property
     def is_origin(self) -> bool:
@@ -125,15 +140,15 @@ def _cat(run: Run) -> Step:
             Step("backbone", backbone.model_dump(include={"backend", "model", "weights", "size"})),
         ]
     needs = _by_stage(*video, _step(run, "concepts", label=run.concepts.backend))
-    modules = _backend(run, "backbone").module, BACKENDS["captioner"]["cat"].module
-    return Step("model", run.model_dump(include=RECIPES["cat"]), needs, label="cat", modules=modules)
+    others = f"backbone.{backbone.backend}", "captioner.cat"
+    return Step("model", run.model_dump(include=RECIPES["cat"]), needs, label="cat", others=others)
 
 
 def _regions(run: Run, speech: Step | None) -> Step:
     rule = _backend(run, "regions").rule
     if rule == "concepts":
         cat, given = _cat(run), run.model_dump(include=RECIPES["parser"])
-        return Step("regions", {"backend": run.regions.backend}, cat.needs, given, modules=cat.modules)
+        return Step("regions", {"backend": run.regions.backend}, cat.needs, given, others=cat.others)
     return _step(run, "regions", {"import": None, "spoken": speech}.get(rule, _frames(run)))
 
 
@@ -166,5 +181,5 @@ def _textkg(run: Run) -> Step:
     regions = _regions(run, speech)
     sources = regions if use.regions else None, speech if use.text else None, _knowledge(run, regions, speech)
     needs = _by_stage(*video, *sources, _step(run, "words", *sources))
-    modules = (_backend(run, "captioner").module,)
-    return Step("model", run.model_dump(include=RECIPES["textkg"]), needs, label="textkg", modules=modules)
+    others = (f"captioner.{run.captioner.backend}",)
+    return Step("model", run.model_dump(include=RECIPES["textkg"]), needs, label="textkg", others=others)

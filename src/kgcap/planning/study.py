@@ -15,6 +15,7 @@ from kgcap.config import Config, Dataset, Run
 from kgcap.digests import digest
 from kgcap.errors import KgcapError
 from kgcap.experiments.definition import Experiment, Options
+from kgcap.keys import keyed
 from kgcap.planning.definitions import read_experiments
 from kgcap.planning.layout import RUN
 from kgcap.planning.mistakes import explain, invalid, unknown
@@ -215,4 +216,4 @@ def _seeded(run: Run, seed: int) -> Run:
 
 
 def _decoding(run: Run) -> str:
-    return digest(run.decoding.model_dump())[:4]
+    return digest(keyed("decoding", run.decoding.model_dump()))[:4]

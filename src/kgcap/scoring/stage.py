@@ -85,4 +85,4 @@ def score_run(
     micro = scores.pop("micro")
     write_json(output, "scores", {"split": split}, {**micro, **scores, "videos": videos})
     if micro["meteor"] is None:
-        log.info("once Java works, add METEOR with `snakemake --forcerun score_run`")
+        log.info("once Java works, the next run adds METEOR")

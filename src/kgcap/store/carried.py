@@ -1,5 +1,6 @@
 """The files that a model's folder carries besides its weights, so that it works wherever it is moved."""
 
+import filecmp
 import os
 import shutil
 from collections.abc import Mapping
@@ -38,7 +39,7 @@ def _files(path: Path) -> list[Path]:
 
 def _copy_once(file: Path, copies: Path) -> Path:
     copy = copies / f"{file_digest(file)}-{file.name}"
-    if not copy.exists():
+    if not (copy.exists() and filecmp.cmp(file, copy, shallow=False)):  # damage to a model reaches its link
         copies.mkdir(parents=True, exist_ok=True)
         with TemporaryDirectory(dir=copies) as own:  # several trainings may copy it at once
             Path(shutil.copyfile(file, Path(own, "partial"))).replace(copy)

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -41,7 +42,7 @@ def reading(path: Path, *failures: type[Exception]) -> Iterator[None]:
     except failures as error:
         raise KgcapError(
             f"Cannot read {path}: {error}. Check the path; if the workflow wrote the file, "
-            "delete it and run the workflow again."
+            "delete it, and `kgcap run` makes it again."
         ) from error
 
 
@@ -75,6 +76,32 @@ def replacing(path: Path) -> Iterator[Path]:
     finally:
         with suppress(OSError):
             partial.unlink()
+
+
+@contextmanager
+def replacing_folder(path: Path) -> Iterator[Path]:
+    """The same for a folder. The earlier one is deleted only when the new one is in its place."""
+    partial, earlier = (path.with_name(f".{path.name}.{end}") for end in ("partial", "earlier"))
+    try:
+        with writing(path):
+            if earlier.exists() and not path.exists():  # after a kill between the two renames
+                earlier.rename(path)
+            for left in filter(Path.exists, [partial, earlier]):
+                shutil.rmtree(left)
+            partial.mkdir(parents=True)
+        yield partial
+        with writing(path):
+            if path.exists():
+                path.rename(earlier)
+            try:
+                partial.rename(path)
+            except OSError:
+                with suppress(OSError):
+                    earlier.rename(path)
+                raise
+        shutil.rmtree(earlier, ignore_errors=True)
+    finally:
+        shutil.rmtree(partial, ignore_errors=True)
 
 
 def write_plain_json(path: Path, content: Any) -> None:

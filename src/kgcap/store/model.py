@@ -9,6 +9,7 @@ from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
 from torch import Tensor
 
+from kgcap.errors import KgcapError
 from kgcap.store.files import (
     HEADER_KEY,
     Settings,
@@ -23,7 +24,17 @@ from kgcap.store.files import (
 WEIGHTS, DESCRIPTION, DECODING = "weights.safetensors", "model.json", "decoding.json"
 
 
+def not_finite(weights: Mapping[str, Tensor]) -> str | None:
+    """The name of the first tensor that holds NaN or an infinity."""
+    return next((name for name, weight in weights.items() if not weight.isfinite().all()), None)
+
+
 def write_weights(path: Path, kind: str, settings: Settings, weights: dict[str, Tensor]) -> None:
+    if name := not_finite(weights):
+        raise KgcapError(
+            f"{path} is not written, since {name} is not finite. Check the pretrained weights, "
+            "or lower the learning rate."
+        )
     with replacing(path) as partial:
         # save_file would make the file readable by its owner alone.
         partial.write_bytes(save(weights, {HEADER_KEY: json.dumps(make_header(kind, settings))}))
@@ -33,7 +44,13 @@ def open_weights(path: Path, kind: str) -> tuple[dict[str, Tensor], dict[str, An
     """The weights, and the settings that made them."""
     with reading(path, SafetensorError), safe_open(path, "pt") as file:
         settings = check_header(path, json.loads((file.metadata() or {}).get(HEADER_KEY, "null")), kind)
-        return {name: file.get_tensor(name) for name in file.offset_keys()}, settings
+        weights = {name: file.get_tensor(name) for name in file.offset_keys()}
+    if name := not_finite(weights):
+        raise KgcapError(
+            f"{path} is damaged: {name} is not finite. Copy it again; if the workflow wrote it there, "
+            "delete it, and `kgcap run` makes it again."
+        )
+    return weights, settings
 
 
 def write_model(

@@ -24,6 +24,7 @@ class Parts:
         self._videos, self._folder, self._closing = list(videos), folder, closing
         self._timer = stopping.Timer()
         self._file: h5py.File | None = None
+        self._drop_damaged()
         done = {name for file in self._files() for name in file}
         self.remaining = [video for video in self._videos if group_name(video) not in done]
         if done:
@@ -33,7 +34,7 @@ class Parts:
     def group(self, video: str) -> Iterator[h5py.Group]:
         """For each of `remaining`, in order."""
         if self._file is None:
-            path = self._folder / f"{len(self._paths()):06d}.h5"
+            path = self._path(len(self._paths()))
             self._file = self._closing.enter_context(create_arrays(path, "part", {}))
         yield self._file.create_group(group_name(video))
         if stopping.asked.is_set() or self._timer.due:
@@ -59,6 +60,21 @@ class Parts:
                 status.seconds[video] = float(group.attrs["duration"])
         return status
 
+    def _drop_damaged(self) -> None:
+        """With the parts after it, since the videos must stay in order."""
+        paths = self._paths()
+        for number, path in enumerate(paths):
+            if path != self._path(number) or not _opens(path):
+                log.warning(
+                    "the saved work is damaged from %s on, and that is done again", self._path(number)
+                )
+                for later in paths[number:]:
+                    later.unlink()
+                return
+
+    def _path(self, number: int) -> Path:
+        return self._folder / f"{number:06d}.h5"
+
     def _save(self) -> None:
         with self._timer.saving():
             self._closing.close()
@@ -78,6 +94,14 @@ class Parts:
         for file in self._files():
             for _, video in zip(file, videos, strict=False):
                 yield video, file[group_name(video)]
+
+
+def _opens(path: Path) -> bool:
+    try:
+        h5py.File(path, "r", locking=False).close()
+    except OSError:
+        return False
+    return True
 
 
 def record_problem(group: h5py.Group, error: Exception) -> None:

@@ -1,4 +1,4 @@
-"""What made a run: its configuration, seed and versions."""
+"""What made a run: its configuration, seed, versions and the revisions of its hub models."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -11,7 +11,7 @@ def write_run(path: Path, configuration: Mapping[str, Any], model: Path) -> None
     """The versions are those with which the model was trained."""
     trained = read_json(model / "model.json", "model")
     content = {name: trained[name] for name in ("versions", "device", "threads")}
-    content["processes"] = trained.get("processes", 1)
+    content["processes"], content["revisions"] = trained.get("processes", 1), trained.get("revisions", {})
     write_json(
         path,
         "run",

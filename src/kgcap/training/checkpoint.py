@@ -1,6 +1,7 @@
 """The state from which a training continues. The first process writes it, and any number can resume."""
 
 import logging
+import zipfile
 from pathlib import Path
 from pickle import UnpicklingError
 from typing import Any
@@ -24,6 +25,9 @@ class Checkpoint:
     def restore(self) -> dict[str, Any]:
         """Returns the record, which is empty if nothing was saved."""
         if not self._path.exists():
+            return {}
+        if not _is_whole(self._path):
+            log.warning("%s is damaged, so training starts again", self._path)
             return {}
         with reading(self._path, RuntimeError, EOFError, UnpicklingError):
             state = torch.load(self._path, map_location="cpu", weights_only=True)
@@ -49,3 +53,13 @@ class Checkpoint:
         # Given a name and not a file, torch hides why a write fails.
         with self._timer.saving(), replacing(self._path) as partial, partial.open("wb") as file:
             torch.save({HEADER_KEY: header, "trainer": self._trainer.state_dict(), "record": record}, file)
+
+
+def _is_whole(path: Path) -> bool:
+    """torch writes a checksum for each tensor, and does not look at it again."""
+    with reading(path):
+        try:
+            with zipfile.ZipFile(path) as archive:
+                return archive.testzip() is None
+        except (zipfile.BadZipFile, EOFError, ValueError, NotImplementedError):
+            return False

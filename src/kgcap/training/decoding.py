@@ -6,6 +6,7 @@ from typing import Any
 import torch
 
 from kgcap.config import Decoding
+from kgcap.errors import KgcapError
 from kgcap.models.interface import Captioner
 from kgcap.pretrained import best_device
 from kgcap.progress import progress
@@ -52,6 +53,11 @@ def search(
         # No continuation can score more than it would with certain words up to the longest length.
         if (totals.amax(dim=1) / max_words**settings.length_penalty <= best_score).all():
             break
+    if not best_score.isfinite().all():
+        raise KgcapError(
+            "The model gives scores that are not finite, so it has no caption. Its weights or the clip's "
+            "features are far too large, or NaN. Lower `training.learning_rate`, or mend the features."
+        )
     return [[word for word in row if word not in (END, PAD)] for row in best.tolist()]
 
 

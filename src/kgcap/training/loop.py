@@ -63,6 +63,7 @@ def fit(model: Any, examples: ClipSource, settings: Training, resume: Path) -> R
                 record.losses.append(trainer.learn(parts, stand_in=len(batch) <= team.rank()))
                 checkpoint.after_step(vars(record))
 
+        trainer.check_weights()
         idle = feeder.waited / (time.monotonic() - began)
         written = caption_clips(trainer.average, examples, validation, Decoding())
         score = cider([tokenize(entry["caption"]) for entry in written], references)

@@ -23,7 +23,9 @@ def load_model(folder: Path, sources: Sources) -> tuple[Any, Any]:
     captioner = backend_module("captioner", recipe.captioner.backend)
     examples = captioner.open_examples(sources, recipe)
     if other := [name for name, value in captioner.describe(examples).items() if description[name] != value]:
-        raise KgcapError(f"{folder} does not fit its inputs, whose {other[-1]} changed. Train it again.")
+        raise KgcapError(
+            f"{folder} does not fit its inputs, whose {other[-1]} changed. Delete it, and run again."
+        )
     return captioner.build(recipe, examples, weights).to(best_device()).eval(), examples
 
 

@@ -2,7 +2,7 @@
 
 import json
 import logging
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from math import inf
 from pathlib import Path
 from statistics import median
@@ -13,10 +13,13 @@ import torch
 from kgcap.backends import backend_module
 from kgcap.config import Recipe
 from kgcap.digests import digest, file_digest
+from kgcap.keys import keyed_sections
 from kgcap.pretrained import best_device
 from kgcap.stopping import stop_if_asked
 from kgcap.store.clips import read_clips
+from kgcap.store.files import replacing_folder
 from kgcap.store.model import write_model
+from kgcap.store.records import read_record, revisions_of
 from kgcap.store.sources import Sources
 from kgcap.store.status import read_status
 from kgcap.training.launch import ALONE, Shape, leading
@@ -40,17 +43,30 @@ def train_model(
     provenance: dict[str, Any],
     resume: Path,
     output: Path,
-    carried: Mapping[str, str] | None = None,
+    carry: Callable[[Path], Mapping[str, str]] = lambda folder: {},
     shape: Shape = ALONE,
 ) -> None:
     """State in the folder `resume` is used only if settings, code and inputs are all the same.
 
-    `carried` has the places of the other files in `output`.
+    `carry` puts the model's other files in a folder, and returns their places. An earlier model stays in
+    `output` until the new one is whole.
     """
-    key = digest([recipe.model_dump(), provenance, [file_digest(path) for path in sources.files()]])
-    state = resume / f"{key}.pt"
+    settings = [keyed_sections(recipe.model_dump()), provenance]
+    state = resume / f"{digest([*settings, [file_digest(path) for path in sources.files()]])}.pt"
     for other in sorted(set(resume.glob("*.pt")) - {state}):
         log.warning("%s is from other settings, code or inputs, so it is not used; it can be deleted", other)
+    with replacing_folder(output) as folder:
+        carried = dict(carry(folder))
+        weights, description = _train(sources, recipe, state, shape)
+        revisions = revisions_of(map(read_record, sources.files()))
+        write_model(folder, provenance, weights, description | {"files": carried, "revisions": revisions})
+        stop_if_asked()
+    state.unlink()
+
+
+def _train(
+    sources: Sources, recipe: Recipe, state: Path, shape: Shape
+) -> tuple[dict[str, torch.Tensor], dict[str, Any]]:
     task = {"sources": vars(sources), "recipe": recipe.model_dump(), "state": state}
     with leading(shape, json.dumps(task, default=str)):
         model, examples = start(sources, recipe)
@@ -60,7 +76,7 @@ def train_model(
         record.best_epoch,
         record.history[record.best_epoch - 1]["val_cider"],
     )
-    description = {
+    return record.best_weights, {
         "captioner": recipe.captioner.backend,
         "recipe": recipe.model_dump(exclude_unset=True),
         "best_epoch": record.best_epoch,
@@ -70,7 +86,6 @@ def train_model(
             for split in ("train", examples.checkpoint_split)
         },
         "reads": [stage for stage, files in vars(sources).items() if files and stage != "clips"],
-        "files": dict(carried or {}),
         "clip_seconds": _clip_seconds(sources, examples.ends),
         "versions": versions(),
         "device": best_device().type,
@@ -78,9 +93,6 @@ def train_model(
         "processes": shape.size,
         **backend_module("captioner", recipe.captioner.backend).describe(examples),
     }
-    write_model(output, provenance, record.best_weights, description)
-    stop_if_asked()
-    state.unlink()
 
 
 def _clip_seconds(sources: Sources, ends: Mapping[str, float]) -> dict[str, float]:

@@ -15,6 +15,7 @@ from torch.nn.parallel import DistributedDataParallel
 from kgcap.config import Training
 from kgcap.errors import KgcapError
 from kgcap.models.interface import Captions, Share
+from kgcap.store.model import not_finite
 from kgcap.training import team
 
 
@@ -107,6 +108,11 @@ class Trainer:
         if not np.isfinite(loss):
             raise KgcapError(f"The loss is {loss} at step {self.step}. Lower `training.learning_rate`.")
         return loss
+
+    def check_weights(self) -> None:
+        """A step's loss is from before its update, so it cannot tell of the last one."""
+        if name := not_finite(self.average.state_dict()):
+            raise KgcapError(f"{name} is not finite after step {self.step}. Lower `training.learning_rate`.")
 
     def state_dict(self) -> dict[str, Any]:
         return {"step": self.step, **{name: part.state_dict() for name, part in self._parts().items()}}
