@@ -14,7 +14,7 @@ from kgcap.planning.briefs import Briefs
 from kgcap.planning.checks import list_missing
 from kgcap.planning.closing import closing_words, list_outdated
 from kgcap.planning.config_files import read_config_files
-from kgcap.planning.hooks import Keeper
+from kgcap.planning.hooks import keep_records
 from kgcap.planning.plan import Plan, one_of
 from kgcap.planning.study import Study
 
@@ -55,7 +55,7 @@ with guard():
     study = Study(config, RESOURCES, " and ".join(dict.fromkeys(map(str, config_files))))
     plan = Plan(study, HOME, guard)
     briefs = Briefs(plan)
-    keeper = Keeper(workflow, plan)
+    keeper = keep_records(workflow, plan)
 
 # Jobs log their own progress.
 os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")

@@ -55,7 +55,7 @@ def keyed(section: str, settings: Mapping[str, Any]) -> dict[str, Any]:
 
 def keyed_sections(sections: Mapping[str, Any]) -> dict[str, Any]:
     """The same for several. A later section that is all defaults is left out."""
-    kept = {name: keyed(name, own) if name in SECTIONS else own for name, own in sections.items()}
+    kept = {name: keyed(name, own) if isinstance(own, Mapping) else own for name, own in sections.items()}
     return {name: own for name, own in kept.items() if own != {} or name in FIRST_SETTINGS}
 
 

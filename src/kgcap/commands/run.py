@@ -7,7 +7,7 @@ from argparse import Namespace
 from pathlib import Path
 from typing import Any
 
-from kgcap.errors import TOLD, explain_system_error
+from kgcap.errors import TOLD, KgcapError, explain_system_error
 from kgcap.home import SNAKEFILE
 
 CHATTER = re.compile("Select jobs|Using |Assuming |Conda environments: ignored|Complete log")
@@ -75,6 +75,9 @@ class Plainly(logging.Filter):
             )
         elif unknown := re.search(r"No rule to produce (.*?) \(if you use", text):
             record.msg = f"error: {unknown[1]} is no target. `kgcap run --list-target-rules` names them all."
+        elif isinstance(cause := getattr(sys.exception(), "__cause__", None), KgcapError):
+            record.msg, self._told = f"error: {cause}", True
+            return True
         elif message := explain_system_error(sys.exception()):
             record.msg = f"error: {message}"
         return self._untold or not self._told

@@ -41,8 +41,8 @@ def _changed_files(output: Path, run: Path, checksum: Checksums, seen: set[Path]
         if file.is_relative_to(run):
             now = checksum(file)
         else:
-            now = (own := read_record(first)) and own.outputs.get(name_in(home_of(file), file))
-            now = recorded if not now or recorded.startswith(LOST) else now
+            own = None if recorded.startswith(LOST) else read_record(first)
+            now = own.outputs.get(name_in(home_of(file), file), recorded) if own else recorded
         if now != recorded:
             yield f"{file} has changed since" if now else f"{file} is gone"
         yield from _changed_files(first, run, checksum, seen)

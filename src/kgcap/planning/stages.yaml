@@ -9,28 +9,28 @@ corrections: {}
 # The code as released. `make digests` rewrites this part, and so declares that no other result has changed.
 digests:
   build_specific_graph: 9f4601529618a18a
-  detect_regions: bd15e9c7aa4707db
+  detect_regions: 044241f15ccad8fe
   embed_words: 94a875591057761d
   export_general_graph: 68c83677e755b6ee
-  extract_appearance: 1040e73c75ee5f31
-  extract_motion: c65282d7d4d4d87a
-  extract_regions: ffe379404092dea1
+  extract_appearance: f7b1341c5cabf1fe
+  extract_motion: 651efde117f03e99
+  extract_regions: 46805aefaf75210b
   find_spoken_objects: 548f618cbb102bb2
   import_shard: 567dc702e1742cfa
   label_concepts: f05dfb4474a0d4b6
   make_clips: d760ff12c60ed59f
-  make_experiment: f4eee4ef9dcdf5a4
+  make_experiment: 57f4eedb39418a80
   mask_speech: a8ced1edd1ee6504
   predict: e02f70ecad4b39d3
   predict_concepts: aa7e70a1cca8cfb2
   prepare_backbone: bf4f0f17a749945a
   report_skipped: 72cd769927f314a5
   retrieve_knowledge: 568466e4ac6bec8a
-  sample_dense_frames: 9745d5f56959d9f5
-  sample_frames: 711a03ca1a6f67d8
+  sample_dense_frames: 63c7eabe75cdcd3c
+  sample_frames: 1e40a116130a3f86
   score_run: cb52102a99ee0d2c
   train_model: 6709ba4642c25122
-  transcribe: 7148d0036649d00a
+  transcribe: da5450686d2bdf3c
   write_report: a8cd2acd3f71105e
   appearance.clip: 9219090b10ae43d1
   appearance.dinov2: cadbb796f432a110

@@ -1,5 +1,6 @@
 """A shard in the making. Its videos go into one file after another, so a killed job loses only the last."""
 
+import hashlib
 import json
 import logging
 from collections.abc import Iterable, Iterator
@@ -11,7 +12,7 @@ import h5py
 
 from kgcap import stopping
 from kgcap.store.arrays import create_arrays, group_name, open_arrays
-from kgcap.store.files import Settings
+from kgcap.store.files import Settings, replacing
 from kgcap.store.status import Status
 
 log = logging.getLogger(__name__)
@@ -64,11 +65,12 @@ class Parts:
         """With the parts after it, since the videos must stay in order."""
         paths = self._paths()
         for number, path in enumerate(paths):
-            if path != self._path(number) or not _opens(path):
+            if path != self._path(number) or not _is_whole(path):
                 log.warning(
                     "the saved work is damaged from %s on, and that is done again", self._path(number)
                 )
                 for later in paths[number:]:
+                    later.with_suffix(".sha256").unlink(missing_ok=True)
                     later.unlink()
                 return
 
@@ -78,6 +80,9 @@ class Parts:
     def _save(self) -> None:
         with self._timer.saving():
             self._closing.close()
+            if self._file is not None:
+                with replacing((part := self._paths()[-1]).with_suffix(".sha256")) as partial:
+                    partial.write_bytes(_checksum(part))
         self._file = None
 
     def _paths(self) -> list[Path]:
@@ -96,7 +101,15 @@ class Parts:
                 yield video, file[group_name(video)]
 
 
-def _opens(path: Path) -> bool:
+def _checksum(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest().encode()
+
+
+def _is_whole(path: Path) -> bool:
+    """A part can lack its checksum: after a kill between the two, or if kgcap 0.1.0 wrote it."""
+    if (noted := path.with_suffix(".sha256")).exists():
+        return noted.read_bytes() == _checksum(path)
     try:
         h5py.File(path, "r", locking=False).close()
     except OSError:
