@@ -4,6 +4,7 @@ import pytest
 from kgcap.errors import KgcapError
 from kgcap.store import files
 from kgcap.store.arrays import create_arrays, open_arrays
+from kgcap.store.carried import carry
 from kgcap.store.tables import read_table, write_table
 
 
@@ -43,3 +44,32 @@ def test_a_failed_write_leaves_the_old_file_and_nothing_else(tmp_path):
         partial.write_text("half")
         raise KeyboardInterrupt
     assert [(file.name, file.read_text()) for file in tmp_path.iterdir()] == [("file", "old")]
+
+
+def test_a_folder_is_replaced_whole_or_not_at_all(tmp_path):
+    def write(name, fails=False):
+        with files.replacing_folder(tmp_path / "model") as partial:
+            (partial / name).touch()
+            if fails:
+                raise KeyboardInterrupt
+
+    def held():
+        return sorted(str(path.relative_to(tmp_path)) for path in tmp_path.rglob("*"))
+
+    write("old")
+    (tmp_path / "model").rename(tmp_path / ".model.earlier")  # as a kill between the two renames leaves it
+    with pytest.raises(KeyboardInterrupt):
+        write("half", fails=True)
+    assert held() == ["model", "model/old"]
+    write("new")
+    assert held() == ["model", "model/new"]
+
+
+def test_damage_to_one_models_file_does_not_reach_the_next(tmp_path):
+    (tmp_path / "vectors.txt").write_text("good")
+    for model in "first", "second":
+        (place,) = carry(
+            {}, {"words": tmp_path / "vectors.txt"}, tmp_path / "copies", tmp_path / model
+        ).values()
+        assert (tmp_path / model / place).read_text() == "good"
+        (tmp_path / model / place).write_text("evil")

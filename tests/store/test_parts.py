@@ -119,3 +119,21 @@ with resumable(job) as folder:
 """
     assert bool(subprocess.run([sys.executable, "-c", script], cwd=tmp_path).returncode) == told
     assert len(list(tmp_path.glob("results/resume/data/a/*/part"))) == told
+
+
+@pytest.mark.parametrize("harm", ["byte", "cut", "lost"])
+def test_a_damaged_part_is_done_again_with_those_after_it(tmp_path, monkeypatch, harm):
+    monkeypatch.setattr(stopping, "SECONDS_BETWEEN_SAVES", 0)
+    with in_parts("abc", tmp_path) as parts:
+        for video in "abc":
+            with parts.group(video) as group:
+                group["values"] = np.frombuffer(b"stored values", np.uint8)
+    part = tmp_path / "000001.h5"
+    content = part.read_bytes()
+    part.write_bytes(content.replace(b"stored", b"spoilt") if harm == "byte" else content[:-9])
+    if harm != "byte":
+        part.with_suffix(".sha256").unlink()
+    if harm == "lost":
+        part.unlink()
+    with in_parts("abc", tmp_path) as parts:
+        assert parts.remaining == ["b", "c"]

@@ -76,12 +76,17 @@ class Project:
 
 def assert_same_results(project, reference):
     """Every file of results/data and results/runs, byte for byte."""
-    ours, expected = _contents(project), _contents(reference)
+    ours, expected = result_files(project), result_files(reference)
     assert {"weights.safetensors", "scores.json", "001-of-001.h5"} <= {path.name for path in expected}
     assert ours.keys() == expected.keys()
     assert [path for path in ours if ours[path] != expected[path]] == []
 
 
-def _contents(project):
+def result_files(project):
+    """Without the records, which hold the videos' times."""
     files = (path for part in ("data", "runs") for path in project.folder.glob(f"results/{part}/**/*"))
-    return {path.relative_to(project.folder): path.read_bytes() for path in files if path.is_file()}
+    return {
+        path.relative_to(project.folder): path.read_bytes()
+        for path in files
+        if path.is_file() and path.suffix != ".record"
+    }

@@ -5,6 +5,7 @@ import signal
 import subprocess
 import sys
 import threading
+import zipfile
 from dataclasses import replace
 
 import pytest
@@ -13,6 +14,8 @@ from made_batches import packed, random_context, random_model
 from made_data import ANIMALS, animal_sources, small_recipe
 from marks import on_cpu
 from pycocotools.coco import COCO
+from safetensors import safe_open
+from safetensors.torch import save_file
 
 from kgcap import stopping
 from kgcap.config import Decoding, Training
@@ -150,6 +153,54 @@ def test_the_average_follows_its_decay():
 def test_a_diverging_run_stops_with_the_remedy(sources):
     with pytest.raises(KgcapError, match="learning_rate"):
         trained(sources, small_recipe(learning_rate=1e30))
+
+
+def test_weights_that_the_last_step_ruins_never_replace_a_model(sources, tmp_path, monkeypatch):
+    before, learn = trained(sources, small_recipe(epochs=1)), Trainer.learn
+
+    def ruining(trainer, *arguments, **options):
+        loss = learn(trainer, *arguments, **options)
+        if trainer.step == trainer.steps:
+            trainer.average.external_head.weight.data[0, 0] = torch.inf
+        return loss
+
+    monkeypatch.setattr(Trainer, "learn", ruining)
+    with pytest.raises(KgcapError, match=r"external_head\.weight is not finite after step"):
+        trained(sources, small_recipe(epochs=1, seed=1))
+    assert same(read_model(tmp_path / "model")[0], before[0])
+
+
+@pytest.mark.parametrize(
+    ("value", "message"), [(torch.nan, "damaged: .* is not finite"), (1e38, "scores that are not finite")]
+)
+def test_stored_weights_that_give_no_number_are_an_error_and_no_empty_caption(
+    sources, tmp_path, value, message
+):
+    trained(sources, small_recipe(epochs=1))
+    with safe_open(path := tmp_path / "model/weights.safetensors", "pt") as file:
+        ruined = {name: torch.full_like(file.get_tensor(name), value) for name in file.offset_keys()}
+        header = file.metadata()
+    save_file(ruined, path, header)
+    with pytest.raises(KgcapError, match=message):
+        predicted(sources)
+
+
+@on_cpu
+def test_a_state_with_one_wrong_byte_is_not_resumed(sources, tmp_path, monkeypatch, caplog):
+    whole = trained(sources, small_recipe(epochs=1), "whole")
+    monkeypatch.setattr(stopping, "asked", threading.Event())
+    stopping.asked.set()
+    with pytest.raises(stopping.StoppedError):
+        trained(sources, small_recipe(epochs=1))
+    stopping.asked.clear()
+    (state,) = tmp_path.glob("resume/*.pt")
+    with zipfile.ZipFile(state) as archive:
+        tensor = archive.read(
+            max(archive.infolist(), key=lambda entry: entry.file_size * ("/data/" in entry.filename))
+        )
+    state.write_bytes(state.read_bytes().replace(tensor, bytes([tensor[0] ^ 1]) + tensor[1:], 1))
+    assert same(trained(sources, small_recipe(epochs=1))[0], whole[0])
+    assert "is damaged, so training starts again" in caplog.text
 
 
 def test_weights_have_the_usual_permissions_and_damage_is_named(sources, tmp_path):
