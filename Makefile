@@ -1,8 +1,15 @@
 PYTHON ?= python3
 CORES ?= all
+FLOORS ?= .venv-floors
 BIN := .venv/bin
+LOCK := requirements.lock
 
-.PHONY: demo test test-slurm lint bench
+# Installs kgcap and its EXTRAS at the locked versions. uv is faster, but only pip reads pip's settings.
+locked = --constraint $(LOCK) --editable '.[$(EXTRAS)]'
+install = $(BIN)/uv pip install --python $(BIN)/python --build-constraint $(LOCK) $(locked) \
+	|| $(BIN)/python -m pip install --no-compile $(locked)
+
+.PHONY: demo test test-slurm lint bench lock floors
 
 demo: .venv/installed
 	$(BIN)/snakemake --cores $(CORES) --quiet rules
@@ -22,14 +29,35 @@ lint: .venv/installed
 	$(BIN)/mypy
 	$(BIN)/snakefmt --check Snakefile workflow/rules resources/starter/Snakefile
 
+bench: EXTRAS := bench
 bench: .venv/installed
-	$(BIN)/python -m pip install --quiet --editable '.[bench]'
+	$(install)
 	$(BIN)/python benchmarks/bench.py $(PAIRS)
 
-.venv/installed: pyproject.toml
+# Keeps every pin that still fits. To move some: make lock UPGRADE='timm transformers'
+lock: | $(BIN)/uv
+	$(BIN)/uv pip compile pyproject.toml --quiet --all-extras --universal --python-version 3.11 --no-annotate \
+		--custom-compile-command 'make lock' --output-file $(LOCK) $(addprefix --upgrade-package=,$(UPGRADE))
+
+# The demo from a wheel, with each direct dependency at its lower bound. Some have no wheel after Python 3.11.
+floors: | $(BIN)/uv
+	$(BIN)/uv venv --clear --python $(PYTHON) $(FLOORS)
+	$(BIN)/uv pip install --python $(FLOORS) --resolution lowest-direct --compile-bytecode \
+		--requirement pyproject.toml --extra faster --extra paper
+	$(BIN)/uv pip install --python $(FLOORS) --no-deps --reinstall .
+	$(FLOORS)/bin/python -c 'import cv2, faster_whisper, stanza'
+	$(FLOORS)/bin/kgcap init $(FLOORS)/demo
+	cd $(FLOORS)/demo && ../bin/kgcap run --cores $(CORES)
+	$(FLOORS)/bin/kgcap caption resources/demo/videos/cat_pan.mp4 --model $(FLOORS)/demo/results/runs/demo-textkg/model
+
+$(BIN)/uv:
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("kgcap needs Python 3.11 or later: run make PYTHON=python3.11")'
 	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --no-compile --editable '.[test,lint]'
+	$(BIN)/python -m pip install --quiet --constraint $(LOCK) uv
+
+.venv/installed: EXTRAS := test,lint,lock
+.venv/installed: pyproject.toml $(LOCK) | $(BIN)/uv
+	$(install)
 	@# pip compiles on one core. Some packages hold files that are not valid Python.
 	$(BIN)/python -m compileall -qq -j 0 .venv/lib || true
 	touch $@
