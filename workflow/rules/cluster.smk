@@ -50,10 +50,6 @@ onstart:
 # One job at a time writes to the model caches.
 workflow.register_resource("fetching", 1)
 
-if site.gpu_partition:
-    # The submitting host builds Detectron2's environment, and seldom has a GPU of its own.
-    os.environ.setdefault("CONDA_OVERRIDE_CUDA", "12.9")
-
 if workflow.remote_exec:
     os.environ["HF_HUB_OFFLINE"] = "1"
     # An older bash stays between Snakemake and the script, and must outlive a SIGTERM too.

@@ -1,4 +1,5 @@
 import kgcap
+from kgcap.planning.environments import detectron2_environment
 
 # For the script, which runs in another Python. As params, they would redo the extraction after a reinstall.
 os.environ["KGCAP_WORKFLOW_PACKAGE"] = kgcap.__file__
@@ -16,7 +17,9 @@ rule detect_regions:
     wildcard_constraints:
         key=plan.keys("regions", "detectron2"),
     conda:
-        "../../envs/detectron2.yaml"
+        detectron2_environment(
+            site, on_cluster="slurm_partition" in defaults, in_job=not workflow.is_main_process
+        )
     threads: needs.threads("regions")
     resources:
         **needs.resources("regions"),
