@@ -58,6 +58,6 @@ $(BIN)/uv:
 .venv/installed: EXTRAS := test,lint,lock
 .venv/installed: pyproject.toml $(LOCK) | $(BIN)/uv
 	$(install)
-	@# pip compiles on one core. Some packages hold files that are not valid Python.
-	$(BIN)/python -m compileall -qq -j 0 .venv/lib || true
+	@# On all cores, and without the packages' own tests. Some packages hold files that are not valid Python.
+	$(BIN)/python -m compileall -qq -j 0 -x /tests/ .venv/lib || true
 	touch $@
