@@ -1,15 +1,24 @@
 import hashlib
 import json
+import os
 import random
+import shutil
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from types import SimpleNamespace
 
 import pytest
+import whisper
+from huggingface_hub import constants
+from made_data import DEMO, ROOT
+from made_hub import Hub, plain_environment, serving
 from made_project import Project
 
 from kgcap import downloads
+from kgcap.backends import BACKENDS
 from kgcap.errors import KgcapError
+from kgcap.planning import pending
+from kgcap.revisions import of_receipts
 from kgcap.store.graphs import read_graph
 
 BODY = random.Random(0).randbytes(5000)
@@ -113,13 +122,96 @@ def test_a_download_can_be_moved_or_deleted_without_redoing_its_readers(server, 
     assert graph.exists() and project.planned("graphs") == {}
 
 
-def test_a_hub_file_is_checked_against_the_name_of_its_blob(tmp_path, monkeypatch):
-    weights, receipt = tmp_path / "model.safetensors", tmp_path / "receipt.json"
-    weights.symlink_to(tmp_path / DIGITS)
-    monkeypatch.setattr(downloads, "backend_module", lambda *_: SimpleNamespace(fetch=lambda _: [weights]))
-    weights.write_bytes(BODY)
-    downloads.fetch_model("words", "sbert", "m", receipt)
-    assert list(json.loads(receipt.read_text())["sha256"].values()) == [DIGITS]
-    weights.write_bytes(BODY[:-1])
-    with pytest.raises(KgcapError, match=r"model\.safetensors does not have its published checksum"):
-        downloads.fetch_model("words", "sbert", "m", receipt)
+@pytest.fixture
+def hub_project(tmp_path, monkeypatch):
+    """A project whose WordPieces come from a stand-in hub, for a user with no hub variable of their own."""
+    (tmp_path / "c.csv").write_text(
+        "video,caption,split\ncat_pan,a cat,train\ncat_zoom,b,val\ncat_silent,c,test"
+    )
+    dataset = {"name": "d", "format": "table", "annotations": "c.csv", "videos": str(DEMO / "videos")}
+    config = {
+        "dataset": dataset,
+        "captioner": {"backend": "cat"},
+        "backbone": {"backend": "swin", "weights": "c.csv"},
+        "concepts": {"model": "owner/bert"},
+    }
+    with serving(Hub()) as hub:
+        environment = plain_environment(tmp_path / "home", HF_ENDPOINT=hub.url)
+        for name in os.environ.keys() - environment.keys():
+            monkeypatch.delenv(name)
+        for name, value in environment.items():
+            monkeypatch.setenv(name, value)
+        yield Project(tmp_path, config).install(), hub
+
+
+def test_a_project_keeps_its_revision_whatever_becomes_of_cache_and_receipt(hub_project):
+    project, hub = hub_project
+    first, cache = (
+        hub.publish("owner/bert", {"vocab.txt": b"first"}),
+        project.folder / "home/.cache/huggingface",
+    )
+    project.kgcap("run", "downloads")
+    (receipt,) = project.folder.glob("results/downloads/models/*.json")
+    assert "will download" not in project.kgcap("check")
+
+    # What the first release left: no stamps, and the commit only in the paths.
+    held = json.loads(receipt.read_text())
+    receipt.write_text(json.dumps({key: held[key] for key in ("sha256", "token", "kgcap")}))
+    shutil.rmtree(receipt.parent / "revisions")
+    assert project.planned("downloads") == {}
+
+    hub.publish("owner/bert", {"vocab.txt": b"second"})
+    shutil.rmtree(cache)
+    assert f"vocab.txt of owner/bert at {first[:7]}, from 127.0.0.1" in project.kgcap("check")
+    hub.refusals = {"owner": (503, "")}
+    assert "Run again later" in project.kgcap("run", "downloads", fails=True)
+    hub.refusals = {}
+    receipt.write_text("{")
+    project.kgcap("run", "downloads")
+    assert of_receipts([receipt]) == {"owner/bert": first}
+
+    (file,) = cache.glob("hub/*/snapshots/*/vocab.txt")
+    assert project.planned("downloads") == {}
+    file.write_bytes(b"wrong")
+    assert project.planned("downloads") == {"fetch_model": 1}
+
+
+def test_check_lists_hosts_and_sizes_and_asks_no_host(hub_project):
+    project, hub = hub_project
+    project.config = {"dataset": project.config["dataset"], "preset": "paper"}
+    project.configure(specific_graph={"backend": "textblob"}, speech={"model": "tiny@v1"})
+    said, host = project.kgcap("check", fails=True), hub.url.removeprefix("http://")
+    for line in (
+        "The workflow will download more than 1.68 GB:",
+        f"timm/inception_resnet_v2.tf_in1k at 836b07d, from {host}: 224 MB",
+        f"sentence-transformers/all-MiniLM-L6-v2 at 1110a24, from {host}: 91.6 MB",
+        f"glove.6B.zip of stanfordnlp/glove at 1db2080, from {host}: 862 MB",
+        f"openai/whisper-tiny at v1, from {host}: size not known",
+        "ConceptNet 5.7's dump (CC BY-SA 4.0), from s3.amazonaws.com: 498 MB",
+        "1,600 labels, from raw.githubusercontent.com: size not known",
+        "the conda packages of Detectron2's environment",
+    ):
+        assert line in said
+    assert hub.requests == []
+
+
+def test_a_finished_environment_of_the_same_file_is_not_listed(tmp_path, monkeypatch):
+    monkeypatch.setenv("SNAKEMAKE_CONDA_PREFIX", str(tmp_path))
+    wanted = ROOT / "envs/detectron2.yaml"
+    shutil.copy(wanted, tmp_path / "a_.yaml")
+    (tmp_path / "a_/conda-meta").mkdir(parents=True)
+    assert pending.conda_packages(wanted)
+    (tmp_path / "a_/conda-meta/detectron2-0.6.json").touch()
+    assert not pending.conda_packages(wanted)
+    (tmp_path / "a_.yaml").write_text("dependencies: [detectron2=0.5]")
+    assert pending.conda_packages(wanted)
+
+
+def test_every_default_model_but_resnet200_is_pinned_with_its_size(tmp_path, monkeypatch):
+    monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path))
+    models = [
+        (kind, name, own.model) for kind in BACKENDS for name, own in BACKENDS[kind].items() if own.checkpoint
+    ]
+    models += [("speech", "whisper", size) for size in whisper.available_models()]
+    unknown = [name for kind, name, model in models if pending.of_model(kind, name, model)[0].size is None]
+    assert unknown == ["resnet200"]

@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from kgcap import telemetry
 from kgcap.errors import KgcapError
 from kgcap.home import SNAKEFILE
 
@@ -14,6 +15,9 @@ if TYPE_CHECKING:
     from kgcap.probe import CatCaptioner
 
 __all__ = ["SNAKEFILE", "KgcapError", "load_cat", "load_graph", "load_model"]
+
+# The command, the Snakefile and every job import this package before any library.
+telemetry.turn_off()
 
 
 def load_model(folder: str | os.PathLike[str]) -> "Model":

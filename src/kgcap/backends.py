@@ -1,18 +1,19 @@
 """The table of back ends: for each section of the configuration, their names and what each needs.
 
-An extractor's module has `load(settings)`, and `fetch(model)` if its model is on the hub. An importer's has
-`find` and `import_shard`. A backbone's is described in `kgcap.backbones.interface`, and a captioner's has
-`open_examples`, `describe` and `build`. Only the module that a run names is imported, and only its code
-counts towards that run's reruns.
+An extractor's module has `load(settings)`, and `fetch(model)` if its model is downloaded. `kgcap check`
+learns what that fetches from the record's `checkpoint` or, off the hub, from the module's `pending(model)`.
+An importer's has `find` and `import_shard`. A backbone's is described in `kgcap.backbones.interface`, and a
+captioner's has `open_examples`, `describe` and `build`. Only the module that a run names is imported, and
+only its code counts towards that run's reruns.
 """
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from importlib import import_module
 from importlib.util import find_spec
 from typing import Any
 
-from kgcap import published
+from kgcap import checkpoints, published
 from kgcap.published import File
 
 
@@ -26,10 +27,12 @@ class Backend:
     data: str = ""  # a second name to fetch. `weights` then replaces this, and not the model
     extra: str = ""  # of kgcap's, which installs its library
     rule: str = "extract"  # the group of rules that runs it
+    checkpoint: Callable[[str], checkpoints.Checkpoint | None] | None = None  # a model's files on the hub
 
 
 def _timm(model: str) -> Backend:
-    return Backend("kgcap.features.timm_model", model, options=(*_FRAME_MODEL, "precision", "weights"))
+    options = (*_FRAME_MODEL, "precision", "weights")
+    return Backend("kgcap.features.timm_model", model, options=options, checkpoint=checkpoints.timm)
 
 
 def _importer(name: str, *options: str, **files: File) -> Backend:
@@ -44,7 +47,12 @@ _FEATURE_IMPORTERS = {
     "hdf5": _importer("hdf5", "step", "frames_per_video", source=File("an HDF5 file of features by video")),
 }
 _BERT = "google-bert/bert-base-uncased"  # for its WordPieces
-_SBERT = Backend("kgcap.knowledge.sbert", "sentence-transformers/all-MiniLM-L6-v2", options=("model",))
+_SBERT = Backend(
+    "kgcap.knowledge.sbert",
+    "sentence-transformers/all-MiniLM-L6-v2",
+    options=("model",),
+    checkpoint=checkpoints.sbert,
+)
 
 BACKENDS: dict[str, dict[str, Backend]] = {
     "appearance": {
@@ -53,7 +61,10 @@ BACKENDS: dict[str, dict[str, Backend]] = {
         "inception-resnet-v2": _timm("inception_resnet_v2.tf_in1k"),
         "clip": _timm("vit_base_patch32_clip_quickgelu_224.laion400m_e32"),
         "dinov2": Backend(
-            "kgcap.features.dinov2", "facebook/dinov2-small", options=(*_FRAME_MODEL, "precision")
+            "kgcap.features.dinov2",
+            "facebook/dinov2-small",
+            options=(*_FRAME_MODEL, "precision"),
+            checkpoint=checkpoints.image_model,
         ),
         **_FEATURE_IMPORTERS,
     },
@@ -71,6 +82,7 @@ BACKENDS: dict[str, dict[str, Backend]] = {
             "kgcap.features.detr",
             "facebook/detr-resnet-50",
             options=(*_FRAME_MODEL, "short_side", "per_frame"),
+            checkpoint=checkpoints.image_model,
         ),
         "detectron2": Backend(
             "kgcap.features.detectron2_model",
@@ -95,10 +107,17 @@ BACKENDS: dict[str, dict[str, Backend]] = {
     "speech": {
         "none": Backend(""),
         "whisper": Backend(
-            "kgcap.speech.whisper_model", "base", options=("model", "weights", "voice_threshold")
+            "kgcap.speech.whisper_model",
+            "base",
+            options=("model", "weights", "voice_threshold"),
+            checkpoint=checkpoints.whisper,
         ),
         "faster-whisper": Backend(
-            "kgcap.speech.faster_whisper_model", "base", options=("model", "voice_threshold"), extra="faster"
+            "kgcap.speech.faster_whisper_model",
+            "base",
+            options=("model", "voice_threshold"),
+            extra="faster",
+            checkpoint=checkpoints.faster_whisper,
         ),
         "files": _importer("transcripts", source=File("a folder of subtitles, or a timed table")),
     },
@@ -115,22 +134,33 @@ BACKENDS: dict[str, dict[str, Backend]] = {
     "retrieval": {"sbert": _SBERT},
     "words": {
         "sbert": _SBERT,
-        "glove": Backend("kgcap.knowledge.glove", "glove.6B.300d", options=("model", "weights")),
+        "glove": Backend(
+            "kgcap.knowledge.glove",
+            "glove.6B.300d",
+            options=("model", "weights"),
+            checkpoint=checkpoints.glove,
+        ),
     },
     "concepts": {
-        "textblob": Backend("kgcap.concepts.textblob_tagger", _BERT, options=("model",)),
+        "textblob": Backend(
+            "kgcap.concepts.textblob_tagger", _BERT, options=("model",), checkpoint=checkpoints.wordpieces
+        ),
         "nltk": Backend(
             "kgcap.concepts.nltk_tagger",
             _BERT,
             options=("model", "weights"),
             folders=("weights",),
             data="nltk_data",
+            checkpoint=checkpoints.wordpieces,
         ),
     },
     "backbone": {
         "stored": Backend("kgcap.backbones.stored"),
         "timm": Backend(
-            "kgcap.backbones.frame_model", "resnet18.a1_in1k", options=("model", "weights", "size")
+            "kgcap.backbones.frame_model",
+            "resnet18.a1_in1k",
+            options=("model", "weights", "size"),
+            checkpoint=checkpoints.timm,
         ),
         "swin": Backend(
             "kgcap.backbones.swin",

@@ -1,18 +1,16 @@
 """What every pretrained model shares: where it runs, its files, and how a failure to load it is told."""
 
 import logging
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import torch
 
+from kgcap.checkpoints import Checkpoint
 from kgcap.errors import KgcapError, explain_system_error
 from kgcap.hub import hub_files
-
-# A transformers checkpoint, whole or in shards. Copies at another precision have other names.
-SAFETENSORS = ("model.safetensors", "model.safetensors.index.json", "model-*-of-*.safetensors")
 
 log = logging.getLogger(__name__)
 
@@ -75,10 +73,10 @@ def whole_model(architecture: Any, folder: str, **options: Any) -> Any:
     return model
 
 
-def model_files(repository: str, patterns: Sequence[str], key: str) -> list[Path]:
+def model_files(checkpoint: Checkpoint, key: str) -> list[Path]:
     """Download a hub model's files, among which must be its weights as safetensors."""
-    with naming(repository, key):
-        files = hub_files(repository, patterns)
+    with naming(checkpoint.repository, key):
+        files = hub_files(checkpoint.repository, checkpoint.patterns)
         if not any(file.suffix == ".safetensors" for file in files):
             raise ValueError("its repository has no weights in the safetensors format")
     return files

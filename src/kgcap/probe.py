@@ -19,6 +19,7 @@ from kgcap.concepts.labels import whole_pieces
 from kgcap.config import Decoding
 from kgcap.errors import KgcapError
 from kgcap.models.cat import State
+from kgcap.revisions import using
 from kgcap.store.vocabulary import PAD, START
 from kgcap.training.arrays import Array
 
@@ -60,7 +61,9 @@ class CatCaptioner:
             stored = Folder(folder.absolute())
             if (kind := stored.recipe.captioner.backend) != "cat":
                 raise KgcapError(f"{folder} holds a {kind} model. Give a CAT's, or use `load_model`.")
-            self._extractors, self._reader = Extractors(stored), Reader(stored)
+            with using(stored.revisions):
+                self._extractors, self._reader = Extractors(stored), Reader(stored)
+        self._revisions = stored.revisions
         self._recipe, self._pieces, self._model = stored.recipe, self._reader.pieces, self._reader.model
 
     @torch.inference_mode()
@@ -106,7 +109,7 @@ class CatCaptioner:
             raise KgcapError(f"The clip runs from {start} to {end}. Give seconds, with the start first.")
         if box is not None and not (0 <= box[0] < box[2] <= 1 and 0 <= box[1] < box[3] <= 1):
             raise KgcapError(f"`black_out` is {box}. Give left, top, right and bottom, each from 0 to 1.")
-        with open_footage(asked.video, self._extractors) as footage:
+        with using(self._revisions), open_footage(asked.video, self._extractors) as footage:
             if (start or 0) >= footage.duration:
                 raise KgcapError(f"{asked.video} ends at {footage.duration:.1f} s. Give an earlier start.")
             footage.cut([(start, end)])

@@ -1,6 +1,31 @@
 """The files that back ends need and the hub does not hold: what each is, and where to get it."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
+from urllib.parse import urlsplit
+
+
+class Download(NamedTuple):
+    """A line of `kgcap check`."""
+
+    what: str
+    host: str
+    size: int | None = None  # in bytes
+
+    @classmethod
+    def at(cls, what: str, url: str, size: int | None = None) -> "Download":
+        return cls(what, urlsplit(url).netloc, size)
+
+    @staticmethod
+    def in_words(size: int) -> str:
+        unit, name = (
+            (10**9, "GB") if size >= 999_500_000 else (10**6, "MB") if size >= 999_500 else (1000, "kB")
+        )
+        return f"{size / unit:.3g} {name}"
+
+    def __str__(self) -> str:
+        size = "size not known" if self.size is None else self.in_words(self.size)
+        return f"{self.what}, from {self.host}: {size}"
 
 
 @dataclass(frozen=True)
@@ -12,6 +37,7 @@ class File:
     url: str = ""
     checksum: str = ""  # algorithm:digits, which may be only the first digits
     bundled: str = ""  # under resources/
+    size: int | None = None  # in bytes, where it is known
 
     def describe(self) -> str:
         return (
@@ -26,6 +52,7 @@ CONCEPTNET = File(
     url="https://s3.amazonaws.com/conceptnet/downloads/2019/edges/conceptnet-assertions-5.7.0.csv.gz",
     # ConceptNet publishes none. This is the one that Hugging Face's `conceptnet5` dataset records.
     checksum="sha256:accd65fe94038584295574ddc26e1500c1919c8c4532bf771811cafd0948af7e",
+    size=497_963_447,
 )
 MART_FEATURES = File(
     "the folder of MART's .npy features",
@@ -33,7 +60,8 @@ MART_FEATURES = File(
 )
 MART_DURATIONS = File(
     "MART's table of durations and frame counts",
-    "video_feature/ in https://github.com/jayleicn/recurrent-transformer",
+    "yc2.tar.gz or anet.tar.gz, the annotations linked at https://github.com/salesforce/densecap, which hold "
+    "yc2_duration_frame.csv and anet_duration_frame.csv",
 )
 BN_INCEPTION = File(
     "BN-Inception's flow weights",
@@ -59,6 +87,21 @@ VISUAL_GENOME_LABELS = File(
     url="https://raw.githubusercontent.com/airsplay/py-bottom-up-attention/master/demo/data/genome/"
     "1600-400-20/objects_vocab.txt",
 )
+_NLTK = "https://raw.githubusercontent.com/nltk/nltk_data/550b6625bcef1f2abff2ff770a5a0d272c9c6b2a/packages"
+NLTK_DATA = {  # by their place in an nltk_data folder
+    "taggers/averaged_perceptron_tagger_eng": File(
+        "NLTK's English tagger",
+        url=f"{_NLTK}/taggers/averaged_perceptron_tagger_eng.zip",
+        checksum="sha256:6025f530624335c67d6547d44757b357b4e79bae030a0383e9887a92c1718f0b",
+        size=1_539_115,
+    ),
+    "corpora/wordnet": File(
+        "NLTK's WordNet",
+        url=f"{_NLTK}/corpora/wordnet.zip",
+        checksum="sha256:cbda5ea6eef7f36a97a43d4a75f85e07fccbb4f23657d27b4ccbc93e2646ab59",
+        size=10_775_600,
+    ),
+}
 VIDEO_SWIN = File(
     "Video Swin-B's Kinetics-600 weights",
     url="https://github.com/SwinTransformer/storage/releases/download/v1.0.4/"

@@ -169,6 +169,6 @@ def test_with_no_network_and_no_cache_the_download_is_named(
         trained.kgcap("caption", videos, "--model", "results/runs/cat", "--explain", fails=True),
     ):
         (error,) = [line for line in said.splitlines() if "error" in line.lower() and "model" in line]
-        assert "huggingface.co cannot be reached" in error
+        assert re.search(r"127\.0\.0\.1:\d+ cannot be reached", error)
         assert "Traceback" not in said
         assert "Exception" not in said

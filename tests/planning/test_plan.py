@@ -87,6 +87,7 @@ def test_a_videos_shard_never_changes():
 
 def test_only_what_the_user_has_not_given_is_downloaded(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path))
     (tmp_path / "mine").write_text("weights")
     speech_only = {"video": False, "regions": False, "general_graph": False, "specific_graph": False}
     wanted = " ".join(plan(tmp_path, THREE).downloads.waiting())

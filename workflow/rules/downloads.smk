@@ -36,5 +36,6 @@ rule fetch_model:
     params:
         model=lambda job, output: plan.downloads.models[job.name]._asdict(),
         token=lambda job: plan.downloads.model_token(job.name),
+        kept=lambda job, output: plan.downloads.revisions(job.name),
     script:
         "../scripts/fetch_model.py"

@@ -4,4 +4,5 @@ from kgcap.downloads import fetch_model
 from kgcap.jobs import running
 
 with running(snakemake):
-    fetch_model(**snakemake.params.model, receipt=Path(snakemake.output[0]), token=snakemake.params.token)
+    job = snakemake.params
+    fetch_model(**job.model, receipt=Path(snakemake.output[0]), token=job.token, kept=job.kept)

@@ -57,7 +57,7 @@ def fetch(model: str) -> list[Path]:
 
 
 def build(settings: Backbone, stored_size: int) -> Network:
-    return FrameModel(timm.create_model(settings.model), settings)
+    return FrameModel(timm_model.bare(settings.model, "backbone"), settings)
 
 
 def pretrained(settings: Backbone) -> Network:

@@ -8,8 +8,10 @@ from typing import Any
 import torch
 from pydantic import ValidationError
 
+from kgcap import hub_cache
 from kgcap.config import Decoding, Recipe
 from kgcap.errors import KgcapError
+from kgcap.pins import PINS
 from kgcap.store.files import read_json
 from kgcap.store.model import DECODING, DESCRIPTION, read_model
 
@@ -31,6 +33,7 @@ class Folder:
         if lost := [file for file in [path / DECODING, *self.files.values()] if not file.exists()]:
             raise KgcapError(f"{lost[0]} is missing. Copy the model's folder again, with all that is in it.")
         self.decoding = Decoding(**read_json(path / DECODING, "decoding"))
+        self.revisions: dict[str, str] = dict(self.description.get("revisions", _main_branches()))
 
     def settings(self, stage: str) -> dict[str, Any]:
         """Those of a stage behind the model, with the folder's own files. Empty if the stage was not used."""
@@ -40,6 +43,11 @@ class Folder:
             if name.startswith(f"{stage}/")
         }
         return {**self.description["stages"].get(stage, {}), **own}
+
+
+def _main_branches() -> dict[str, str]:
+    """A folder without revisions is of the first release, which read each model's main branch and no pin."""
+    return {repository: commit for repository in PINS if (commit := hub_cache.main_commit(repository))}
 
 
 @contextmanager

@@ -1,7 +1,8 @@
 """Either captioner on a video file: the object behind `kgcap.load_model` and `kgcap caption`."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
+from contextlib import closing
 from importlib import import_module
 from pathlib import Path
 
@@ -18,6 +19,7 @@ from kgcap.config import Decoding
 from kgcap.errors import KgcapError
 from kgcap.media.container import BadVideo
 from kgcap.progress import progress
+from kgcap.revisions import using
 from kgcap.store.spans import Span
 
 Place = str | os.PathLike[str]
@@ -33,7 +35,8 @@ class Model:
             self._extractors, name = Extractors(self._folder), self._folder.recipe.captioner.backend
             if name not in BACKENDS["captioner"]:
                 raise KgcapError(f"{folder} holds a {name} model. Install the kgcap that trained it.")
-            self._read = import_module(f"kgcap.captioning.{name}").Reader(self._folder)
+            with using(self._folder.revisions):
+                self._read = import_module(f"kgcap.captioning.{name}").Reader(self._folder)
         self._folder.weights.clear()
 
     def caption(
@@ -85,6 +88,23 @@ class Model:
         complain: Callable[[BadVideo], None],
     ) -> Iterator[Caption]:
         """Each caption as soon as it is made. A segment past the end goes to `complain`; the others go on."""
+        with closing(self._captions(video, clips, speech, decoding, complain)) as captions:
+            while True:
+                # Any clip may be the first to need a hub model, and between two the caller may use another.
+                with using(self._folder.revisions):
+                    caption = next(captions, None)
+                if caption is None:
+                    return
+                yield caption
+
+    def _captions(
+        self,
+        video: Path,
+        clips: Clips,
+        speech: Given | None,
+        decoding: Decoding,
+        complain: Callable[[BadVideo], None],
+    ) -> Generator[Caption, None, None]:
         if isinstance(speech, str):
             raise BadVideo(speech)
         with open_footage(video, self._extractors, speech) as footage:

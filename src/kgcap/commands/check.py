@@ -31,6 +31,7 @@ def register(subparsers: Any) -> None:
 
 
 def run(arguments: Namespace) -> None:
+    from kgcap.planning import pending
     from kgcap.planning.briefs import Briefs
     from kgcap.planning.checks import list_missing
     from kgcap.planning.config_files import read_config_files
@@ -54,13 +55,17 @@ def run(arguments: Namespace) -> None:
     for name in names:
         for reason in dict.fromkeys(row.why_not for row in study.rows(name) if not row.runs):
             print(f"{name} will have empty rows: {reason}")
-    if waiting := plan.downloads.waiting():
-        print("The workflow will download:", *waiting, sep="\n  ")
+    detects = any(step.backend.rule == "detectron2" for own in plan.opened.values() for step in own.steps)
+    downloads = plan.downloads.pending()
+    if detects:
+        downloads += pending.conda_packages(HOME / "envs/detectron2.yaml")
+    if downloads:
+        print(f"The workflow will download{pending.total(downloads)}:", *downloads, sep="\n  ")
     if not meteor.available():
         print("METEOR will be absent from the scores until Java is installed.")
 
     missing = plan.missing
-    if any(step.backend.rule == "detectron2" for own in plan.opened.values() for step in own.steps):
+    if detects:
         print("Detectron2 has its own environment: run with `--sdm conda`.")
         if not (shutil.which("conda") or find_spec("detectron2")):
             missing.append("Install conda, for Detectron2: https://conda-forge.org/download/")

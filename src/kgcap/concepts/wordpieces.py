@@ -2,11 +2,12 @@
 
 from pathlib import Path
 
+from kgcap import checkpoints
 from kgcap.errors import KgcapError
 from kgcap.hub import hub_files
 from kgcap.store.concepts import MARKS
 
-FILE = "vocab.txt"
+FILE = checkpoints.PIECES_FILE
 REMEDY = f"Set `concepts.model` to an uncased BERT model on the hub, or to a folder with its {FILE}."
 
 

@@ -6,11 +6,12 @@ from typing import Any
 import torch
 import transformers
 
-from kgcap.pretrained import SAFETENSORS, best_device, loading, model_files, model_folder, whole_model
+from kgcap import checkpoints
+from kgcap.pretrained import best_device, loading, model_files, model_folder, whole_model
 
 
 def fetch_image_model(name: str, key: str) -> list[Path]:
-    return model_files(name, ["config.json", "preprocessor_config.json", *SAFETENSORS], key)
+    return model_files(checkpoints.image_model(name), key)
 
 
 def load_image_model(architecture: Any, name: str, key: str, **preprocessing: Any) -> tuple[Any, Any]:

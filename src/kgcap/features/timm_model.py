@@ -3,7 +3,9 @@
 The feature is what the model's classifier reads or, for the back end `clip`, the projected image embedding.
 """
 
-from collections.abc import Sequence
+import logging
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -15,54 +17,82 @@ from PIL import Image
 from torch import Tensor
 from torchvision.transforms import CenterCrop, Compose, Resize, v2
 
+from kgcap import checkpoints
 from kgcap.backbones.interface import normalise
+from kgcap.checkpoints import CONFIG_OF, TimmName, timm_name
 from kgcap.config import Appearance
 from kgcap.errors import KgcapError
-from kgcap.pretrained import at_precision, best_device, loading, loading_weights, model_files, naming
+from kgcap.hub import hub_files
+from kgcap.pretrained import at_precision, best_device, loading, loading_weights, naming
 
-# The file that timm reads in place of the pickle that a model's record names.
-SAFE_COPIES = {
-    "pytorch_model.bin": "model.safetensors",
-    "open_clip_pytorch_model.bin": "open_clip_model.safetensors",
-}
+log = logging.getLogger(__name__)
 
 
 def fetch(model: str, section: str = "appearance") -> list[Path]:
-    key = f"{section}.model"
-    with naming(model, key):
-        source, name = timm.models.parse_model_name(model)
-        record = None if source else timm.get_pretrained_cfg(name)
-        if not source and not (record and record.has_weights):
-            raise ValueError("timm has no published weights of that name")
-    if source == "hf-hub" and "@" not in name:
-        return model_files(name, ["config.json", "model.safetensors"], key)
-    if record and record.hf_hub_id:
-        file = record.hf_hub_filename or "pytorch_model.bin"
-        if (file := SAFE_COPIES.get(file, file)).endswith(".safetensors"):
-            return model_files(record.hf_hub_id, [file], key)
-    with naming(model, key):  # a folder, a pinned revision or another format, which timm caches itself
-        timm.create_model(model, pretrained=True)
-    return []
+    """The weights come last."""
+    with naming(model, f"{section}.model"):
+        if not (
+            checkpoint := checkpoints.timm(model)
+        ):  # a folder or another format, which timm caches itself
+            timm.create_model(_network_name(model, section), pretrained=True)
+            return []
+        repository, patterns, choices = checkpoint
+        files = hub_files(repository, patterns) if patterns else []
+        if len(files) < len(patterns):
+            raise ValueError("its repository has no config.json")
+        for choice in choices:
+            if weights := hub_files(repository, [choice]):
+                return [*files, *weights]
+        if choices:
+            raise ValueError("its repository has no weights in the safetensors format")
+        return files
 
 
-def create(name: str, weights: str | None, section: str) -> Any:
+def bare(name: str, section: str) -> Any:
+    """The network, for weights that the caller has."""
+    return timm.create_model(_network_name(name, section))
+
+
+def create(name: str, weights: str | None, section: str, clip: bool = False) -> Any:
     """The classifier stays, since timm loads strictly only with it."""
     with loading(name, f"{section}.model"):
-        files = [] if weights or ":" in name else fetch(name, section)
-        cached = {"file": str(files[0]), "custom_load": False} if files else None
-        model = timm.create_model(name, pretrained=not weights, pretrained_cfg_overlay=cached)
-    if weights:
-        with loading_weights(weights, f"{section}.weights", f"the weights of {name} in timm's layout"):
-            model.load_state_dict(timm.models.load_state_dict(weights), strict=True)
+        network = _clip_name(name) if clip else _network_name(name, section)
+        if not weights:
+            files = fetch(name, section) if checkpoints.timm(name) else []
+            return (
+                _filled(network, file=str(files[-1]))
+                if files
+                else timm.create_model(network, pretrained=True)
+            )
+        model = timm.create_model(network)
+    expected = f"the weights of {name} in timm's or open_clip's layout"
+    with loading_weights(weights, f"{section}.weights", expected):
+        state = timm.models.load_state_dict(weights)
+        if tower := {key: value for key, value in state.items() if key.startswith("visual.")}:
+            _check_sizes(tower, model)
+            return _filled(network, state_dict=tower)
+        model.load_state_dict(state, strict=True)
     return model
+
+
+def _filled(network: str, **weights: Any) -> Any:
+    """timm renames weights that are in another library's layout, and then loads them strictly."""
+    overlay = {"source": "", "file": None, "custom_load": False, **weights}
+    return timm.create_model(network, pretrained=True, pretrained_cfg_overlay=overlay)
+
+
+def _check_sizes(tower: Mapping[str, Tensor], model: Any) -> None:
+    """timm would stretch the weights of another patch size or picture size until they fit."""
+    found, wanted = (Counter(value.numel() for value in own.values()) for own in (tower, model.state_dict()))
+    if found - wanted:
+        raise ValueError("its image tower has other sizes than the network")
 
 
 class Embedder:
     def __init__(self, settings: Appearance) -> None:
         self._device, self._projects = best_device(), settings.backend == "clip"
         self._precision = settings.precision
-        name = _clip_name(settings.model) if self._projects else settings.model
-        self._model = create(name, settings.weights, "appearance").eval()
+        self._model = create(settings.model, settings.weights, "appearance", self._projects).eval()
         self._model.to(self._device, memory_format=torch.channels_last)
         self._preprocessing = timm.data.resolve_model_data_config(self._model)
         if self._projects:  # CLIP keeps the whole short side; some of timm's records cut a tenth
@@ -95,13 +125,34 @@ def load(settings: Appearance) -> Embedder:
     return Embedder(settings)
 
 
+def _network_name(model: str, section: str) -> str:
+    """What timm builds the network from, without asking the hub."""
+    source, name, _ = parts = timm_name(model)
+    if source == "local-dir":
+        return f"local-dir:{name}"
+    if (quick := _with_quick_gelu(parts)) and (name.endswith(".openai") or (not source and name != model)):
+        return quick
+    if quick:  # features and tuned weights have been stored under such names, with the network that they say
+        log.warning(
+            "%s was trained with QuickGELU, and runs with GELU under this name. Set `%s.model` to %s.",
+            *(model, section, quick),
+        )
+    return f"local-dir:{fetch(CONFIG_OF + model, section)[0].parent}" if source else name
+
+
 def _clip_name(model: str) -> str:
-    """timm gives weights trained with QuickGELU that activation only under a second name."""
-    if not timm.is_model(model) or "_clip_" not in model or "." not in model or "_ft_" in model:
+    parts = timm_name(model)
+    name = parts.name.removeprefix("timm/")
+    if "/" in name or not timm.is_model(name) or "_clip_" not in name or "." not in name or "_ft_" in name:
         raise KgcapError(
             f"{model!r} is not timm's name of a CLIP image encoder with its projection. "
-            "Set `appearance.model` to one, such as vit_base_patch32_clip_224.laion400m_e32, "
+            "Set `appearance.model` to one, such as vit_base_patch32_clip_224.openai, "
             "or `appearance.backend` to timm."
         )
-    quick = model.replace("_clip_", "_clip_quickgelu_")
-    return quick if quick in timm.list_pretrained() else model
+    return _with_quick_gelu(parts) or name
+
+
+def _with_quick_gelu(parts: TimmName) -> str | None:
+    """timm gives weights trained with QuickGELU that activation only under a second name."""
+    quick = parts.name.removeprefix("timm/").replace("_clip_", "_clip_quickgelu_")
+    return quick if "_clip_" in quick and quick in timm.list_pretrained() else None

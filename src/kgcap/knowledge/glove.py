@@ -14,6 +14,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from kgcap import checkpoints
 from kgcap.config import Words
 from kgcap.delimited import MAX_LINE, line_error, read_lines, reading_text
 from kgcap.errors import KgcapError
@@ -21,14 +22,7 @@ from kgcap.hub import hub_files
 
 Vectors = NDArray[np.float32]
 
-REPOSITORY = "stanfordnlp/glove"
 DEFAULT = "glove.6B.300d"
-ARCHIVES = {
-    **{f"glove.6B.{size}d": "glove.6B.zip" for size in (50, 100, 200, 300)},
-    **{f"glove.twitter.27B.{size}d": "glove.twitter.27B.zip" for size in (25, 50, 100, 200)},
-    "glove.42B.300d": "glove.42B.300d.zip",
-    "glove.840B.300d": "glove.840B.300d.zip",
-}
 ABSENT_SPREAD = 0.1  # the standard deviation in a made-up vector
 _AGAIN = "Download the file again, or give one word and its numbers on each line, parted by single spaces."
 
@@ -36,19 +30,15 @@ log = logging.getLogger(__name__)
 
 
 def fetch(model: str) -> list[Path]:
-    if model not in ARCHIVES:
-        raise KgcapError(
-            f"GloVe has no vectors named {model!r}. Set `words.model` to one of {', '.join(ARCHIVES)}, "
-            "or `words.weights` to a file."
-        )
+    repository, (name,), _ = checkpoints.glove(model)
+    remedy = "Or set `words.weights` to a copy of the file."
     try:
-        (archive,) = hub_files(REPOSITORY, [ARCHIVES[model]])
-    except Exception as error:
-        raise KgcapError(
-            f"Cannot download {ARCHIVES[model]} from huggingface.co/{REPOSITORY}: {error}\n"
-            "Check the connection, or set `words.weights` to a copy of the file."
-        ) from error
-    return [archive]
+        files = hub_files(repository, [name])
+    except KgcapError as error:
+        raise KgcapError(f"Cannot download {name}. {error}\n{remedy}") from error
+    if not files:
+        raise KgcapError(f"{repository} has no {name}. Choose another `words.model`. {remedy}")
+    return files
 
 
 def load(settings: Words) -> Callable[[Sequence[str]], Vectors]:

@@ -6,23 +6,17 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from kgcap import checkpoints
 from kgcap.config import Words
-from kgcap.pretrained import SAFETENSORS, best_device, loading, model_files, model_folder
+from kgcap.pretrained import best_device, loading, model_files, model_folder
 from kgcap.progress import progress
 
 Vectors = NDArray[np.float32]
 TEXTS_AT_ONCE = 2048
-FILES = (
-    *SAFETENSORS,
-    *("config*.json", "modules.json", "sentence_*_config.json", "[0-9]_*/*.json", "[0-9]_*/*.safetensors"),
-    *("tokenizer*", "special_tokens_map.json", "added_tokens.json", "vocab.*", "merges.txt", "*piece*.model"),
-)
 
 
 def fetch(model: str) -> list[Path]:
-    """A name without an owner is one of SBERT's own models."""
-    repository = model if "/" in model else f"sentence-transformers/{model}"
-    return model_files(repository, FILES, "words.model or retrieval.model")
+    return model_files(checkpoints.sbert(model), "words.model or retrieval.model")
 
 
 class Encoder:

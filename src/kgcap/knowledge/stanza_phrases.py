@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ from kgcap.config import SpecificGraph
 from kgcap.errors import KgcapError
 from kgcap.knowledge.function_words import is_phrase_word
 from kgcap.pretrained import best_device, loading, loading_weights
+from kgcap.published import Download
 from kgcap.store.graphs import Triple
 
 PROCESSORS = ("tokenize", "pos", "lemma", "depparse")
@@ -28,9 +30,27 @@ RELATIONS = {
 def fetch(model: str) -> list[Path]:
     """Download an English package to Stanza's own folder, which STANZA_RESOURCES_DIR can move."""
     folder = resources.DEFAULT_MODEL_DIR
-    with loading(model, "specific_graph.model"):
-        stanza.download("en", folder, package=model, processors=",".join(PROCESSORS), logging_level="WARN")
+    if pending(model):
+        with loading(model, "specific_graph.model"):
+            stanza.download(
+                "en", folder, package=model, processors=",".join(PROCESSORS), logging_level="WARN"
+            )
     return sorted(_checksums(Path(folder), model))
+
+
+def pending(model: str) -> list[Download]:
+    with suppress(KgcapError):
+        files = _checksums(Path(resources.DEFAULT_MODEL_DIR), model)
+        if all(path.is_file() and _md5(path) in checksums for path, checksums in files.items()):
+            return []
+    # The index names the host of the models, unless STANZA_MODEL_URL does.
+    models = (
+        "https://huggingface.co" if resources.DEFAULT_MODEL_URL == "default" else resources.DEFAULT_MODEL_URL
+    )
+    return [
+        Download.at("Stanza's index of models", resources.DEFAULT_RESOURCES_URL),
+        Download.at(f"Stanza's English package {model}", models),
+    ]
 
 
 def load(settings: SpecificGraph) -> Callable[[Iterable[str]], Iterator[Triple]]:

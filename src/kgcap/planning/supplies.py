@@ -6,22 +6,29 @@ deleted and fetched again, and what was made from it is not redone.
 
 import re
 import uuid
+from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
+from kgcap import checkpoints, hub_cache
 from kgcap.backends import missing_extra
 from kgcap.digests import digest, file_digest, file_stamp
 from kgcap.errors import KgcapError
 from kgcap.features.detectron2_pickle import refuse_pickle
+from kgcap.planning import pending
 from kgcap.planning.settings import expand, user_path
 from kgcap.planning.steps import PATH_KEYS, Step
-from kgcap.published import CONCEPTNET, File
+from kgcap.published import CONCEPTNET, Download, File
+from kgcap.revisions import hub_file, kept_beside, of_receipts, using
 from kgcap.store.files import read_json
 
 FILE_RECEIPT, MODEL_RECEIPT = "results/downloads/files/{name}.json", "results/downloads/models/{name}.json"
 NEW_TOKEN = uuid.uuid4().hex  # one for a run: Snakemake records its first answer, and gives the job another
+_DAMAGED = KgcapError, OSError, LookupError, TypeError, AttributeError  # what reading a bad receipt raises
 _PATH_LIKE = re.compile(r"[./~$].*|.*/.*/.*|.*\.(pt|pth|bin|safetensors|txt|zip)")
 
 
@@ -63,34 +70,57 @@ class Supplies:
 
     def waiting(self) -> list[str]:
         """What has yet to be downloaded, in words."""
-        return [
-            f"{file.what}, from {file.url}"
-            for name, file in self.files.items()
-            if not (self.folder / name).exists()
-        ] + [
-            f"the {model.backend} model {model.model}, unless its library has it cached"
-            for name, model in self.models.items()
-            if not Path(MODEL_RECEIPT.format(name=name)).exists()
-        ]
+        return [str(download) for download in self.pending()]
+
+    def pending(self) -> list[Download]:
+        """Leaves out what the download folder and the libraries' caches have. Nothing is asked of a host."""
+        return list(dict.fromkeys(self._pending()))
+
+    def _pending(self) -> Iterator[Download]:
+        for name, file in self.files.items():
+            if not (self.folder / name).exists():
+                yield Download.at(file.what, file.url, file.size)
+        for name, model in self.models.items():
+            if self.model_token(name) == NEW_TOKEN:
+                with using(self.revisions(name)):
+                    try:
+                        downloads = pending.of_model(*model)
+                    except KgcapError as error:
+                        self.missing.append(str(error))
+                        continue
+                yield from downloads
 
     def token(self, name: str) -> str:
         """A parameter that repeats the receipt's while the file is the one checked, and else is new."""
-        receipt, file = Path(FILE_RECEIPT.format(name=name)), self.folder / name
-        if (
-            receipt.exists()
-            and file.exists()
-            and (held := read_json(receipt, "receipt"))["stamp"] == file_stamp(file)
-        ):
-            return str(held["token"])
+        with suppress(*_DAMAGED):
+            held = read_json(Path(FILE_RECEIPT.format(name=name)), "receipt")
+            if held["stamp"] == file_stamp(self.folder / name):
+                return str(held["token"])
         return NEW_TOKEN
 
     def model_token(self, name: str) -> str:
-        """The same for a model, while its files are in their cache. A compute node could not fetch them."""
-        if (receipt := Path(MODEL_RECEIPT.format(name=name))).exists():
-            held = read_json(receipt, "receipt")
-            if all(Path(file).exists() for file in held["sha256"]):
+        """The same for a model, in the cache that jobs will read. A compute node could not fetch it."""
+        self.revisions(name)  # read now, before Snakemake deletes the receipt
+        with suppress(*_DAMAGED):
+            held = read_json(Path(MODEL_RECEIPT.format(name=name)), "receipt")
+            stamps = {file: file_stamp(Path(file)) for file in held["sha256"]}
+            in_cache = all(Path(file).is_relative_to(hub_cache.root()) for file in stamps if hub_file(file))
+            if in_cache and stamps == held.get("stamps", stamps):  # the first release kept none
                 return str(held.get("token"))
         return NEW_TOKEN
+
+    def revisions(self, name: str) -> dict[str, str]:
+        """The commits that the project has used. A model's own count before those of other back ends."""
+        every = {model: commit for own in self._revisions.values() for model, commit in own.items()}
+        return every | self._revisions.get(name, {})
+
+    @cached_property
+    def _revisions(self) -> dict[str, dict[str, str]]:
+        """By the name of their receipt, as they were when the run began."""
+        pattern = Path(MODEL_RECEIPT.format(name="*"))
+        names = {path.stem for place in (pattern, kept_beside(pattern)) for path in Path().glob(str(place))}
+        receipts = {name: Path(MODEL_RECEIPT.format(name=name)) for name in sorted(names)}
+        return {name: of_receipts([kept_beside(receipt), receipt]) for name, receipt in receipts.items()}
 
     def of(self, step: Step) -> Supply:
         supply, backend = Supply(), step.backend
@@ -141,11 +171,14 @@ class Supplies:
         replaced = step.settings.get("weights") or "weights" in step.backend.files
         if data and not replaced:
             self._fetch(supply, step, data)
+        timm = step.backend.checkpoint is checkpoints.timm
+        if model and replaced and timm and checkpoints.timm_name(model).source == "hf-hub":
+            self._fetch(supply, step, checkpoints.CONFIG_OF + model)
         if not model or (replaced and not data):
             return
         if expand(model).is_dir():
             supply.own["model"] = expand(model)
-        elif _PATH_LIKE.fullmatch(model) and ":" not in model:  # timm has prefixes such as local-dir:
+        elif _PATH_LIKE.fullmatch(model.partition("@")[0]) and ":" not in model:  # as in timm's local-dir:
             takes_file = "weights" in step.backend.options and not data
             file = f", or give a file as `{step.section}.weights`" if takes_file else ""
             raise KgcapError(

@@ -15,14 +15,14 @@ import transformers
 from ctranslate2.converters import TransformersConverter
 from faster_whisper import WhisperModel
 
+from kgcap import checkpoints
 from kgcap.config import Speech
 from kgcap.media.audio import SAMPLE_RATE, Samples
-from kgcap.pretrained import SAFETENSORS, model_files, model_folder, naming, whole_model
-from kgcap.speech.whisper_rules import LOWEST_LOG_PROBABILITY, believed, check_language, failed, repository
+from kgcap.pretrained import model_files, model_folder, naming, whole_model
+from kgcap.speech.whisper_rules import LOWEST_LOG_PROBABILITY, believed, check_language, failed
 from kgcap.store.transcripts import Segment
 
 COPIED = ["tokenizer.json", "preprocessor_config.json"]
-FILES = ["config.json", "generation_config.json", "tokenizer_config.json", *COPIED, *SAFETENSORS]
 BEAMS = 1, 5  # a failed window gets a wider search. Whisper's own retries sample, which cannot be seeded here
 
 log = logging.getLogger(__name__)
@@ -34,7 +34,7 @@ class Converter(TransformersConverter):
 
 
 def fetch(model: str) -> list[Path]:
-    return model_files(repository(model), FILES, "speech.model")
+    return model_files(checkpoints.faster_whisper(model), "speech.model")
 
 
 def load(settings: Speech) -> Callable[[Samples], list[Segment]]:

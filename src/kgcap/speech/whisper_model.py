@@ -9,16 +9,11 @@ import whisper
 from safetensors import SafetensorError
 from safetensors.torch import load_file
 
+from kgcap import checkpoints
 from kgcap.config import Speech
 from kgcap.media.audio import SAMPLE_RATE, Samples
-from kgcap.pretrained import SAFETENSORS, best_device, loading, loading_weights, model_files, model_folder
-from kgcap.speech.whisper_rules import (
-    HIGHEST_COMPRESSION,
-    LOWEST_LOG_PROBABILITY,
-    believed,
-    check_language,
-    repository,
-)
+from kgcap.pretrained import best_device, loading, loading_weights, model_files, model_folder
+from kgcap.speech.whisper_rules import HIGHEST_COMPRESSION, LOWEST_LOG_PROBABILITY, believed, check_language
 from kgcap.store.transcripts import Segment
 
 # The hub's names for the weights, then openai-whisper's. Applied in this order.
@@ -44,7 +39,7 @@ RENAMES = (
 
 
 def fetch(model: str) -> list[Path]:
-    return model_files(repository(model), ["config.json", *SAFETENSORS], "speech.model")
+    return model_files(checkpoints.whisper(model), "speech.model")
 
 
 def load_whisper(name: str) -> whisper.Whisper:

@@ -5,12 +5,10 @@ from typing import Any
 
 import whisper
 
+from kgcap import checkpoints
 from kgcap.config import Speech
 from kgcap.errors import KgcapError
 from kgcap.store.transcripts import Segment
-
-# The hub's repositories are named after openai-whisper's sizes, except these.
-HUB_SIZES = {"large-v1": "large", "large": "large-v3", "turbo": "large-v3-turbo"}
 
 # Whisper's own marks of a failed decoding. It retries these, but keeps the last try however bad it is.
 LOWEST_LOG_PROBABILITY = -1.0
@@ -21,14 +19,7 @@ HIGHEST_NO_SPEECH = 0.6
 
 def repository(model: str) -> str:
     """The hub repository of a size such as small or turbo. Any other name is a repository already."""
-    if model in whisper.available_models():
-        return f"openai/whisper-{HUB_SIZES.get(model, model)}"
-    if "/" not in model:
-        raise KgcapError(
-            f"Whisper has no size {model!r}. Set `speech.model` to a hub repository, a folder, or one of "
-            f"{', '.join(whisper.available_models())}."
-        )
-    return model
+    return checkpoints.whisper(model).repository
 
 
 def check_language(settings: Speech, known: Sequence[str] | None = None) -> None:
