@@ -187,8 +187,8 @@ def test_check_lists_hosts_and_sizes_and_asks_no_host(hub_project):
         f"sentence-transformers/all-MiniLM-L6-v2 at 1110a24, from {host}: 91.6 MB",
         f"glove.6B.zip of stanfordnlp/glove at 1db2080, from {host}: 862 MB",
         f"openai/whisper-tiny at v1, from {host}: size not known",
-        "ConceptNet 5.7's dump (CC BY-SA 4.0), from s3.amazonaws.com: 498 MB",
-        "1,600 labels, from raw.githubusercontent.com: size not known",
+        "conceptnet-assertions-5.7.0.csv.gz, from s3.amazonaws.com: 498 MB",
+        "1,600 labels as objects_vocab.txt, from raw.githubusercontent.com: size not known",
         "the conda packages of Detectron2's environment",
     ):
         assert line in said

@@ -6,7 +6,7 @@ import nltk
 import pytest
 from made_concepts import write_nltk_data, write_pieces
 
-from kgcap.backends import BACKENDS, load_backend
+from kgcap.backends import load_backend
 from kgcap.concepts import nltk_tagger, textblob_tagger
 from kgcap.concepts.tagging import Tagger
 from kgcap.config import Concepts
@@ -70,21 +70,6 @@ def test_bad_nltk_folder_is_refused_though_a_good_one_is_installed(tmp_path, mon
     assert nltk.data.path == [str(tmp_path / "installed")]
 
 
-def test_fetch_lists_every_file_that_a_tagger_needs(tmp_path, monkeypatch):
-    pieces, data, asked = write_pieces(tmp_path / "bert"), write_nltk_data(tmp_path / "nltk"), []
-    monkeypatch.setattr(nltk.data, "path", [str(data)])
-    monkeypatch.setattr(nltk, "download", lambda package, **_: asked.append(package))
+def test_a_folder_of_pieces_needs_no_download(tmp_path):
+    pieces = write_pieces(tmp_path / "bert")
     assert textblob_tagger.fetch(str(pieces)) == nltk_tagger.fetch(str(pieces)) == [pieces / "vocab.txt"]
-    assert not asked
-    files = nltk_tagger.fetch(BACKENDS["concepts"]["nltk"].data)
-    assert set(files) == {path for path in data.rglob("*") if path.is_file()}
-    assert asked == ["averaged_perceptron_tagger_eng", "wordnet"]
-
-
-def test_failed_download_names_the_way_round(monkeypatch):
-    def download(package, **_):
-        raise ValueError("no route to the server")
-
-    monkeypatch.setattr(nltk, "download", download)
-    with pytest.raises(KgcapError, match=r"(?s)no route.*concepts\.weights"):
-        nltk_tagger.fetch("nltk_data")

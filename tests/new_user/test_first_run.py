@@ -1,6 +1,8 @@
 """From a wheel and a spreadsheet to trained models and a report."""
 
+import json
 import re
+import shutil
 import socket
 import subprocess
 import sys
@@ -9,11 +11,16 @@ import zipfile
 import networkx as nx
 import pytest
 import yaml
+from huggingface_hub import constants
 from made_awkward import BAD, GOOD
 from made_data import DEMO, ROOT
 from made_project import Project
+from safetensors.torch import load_file, save_file
 
+import kgcap
 from kgcap.cli import main
+from kgcap.features import timm_model
+from kgcap.pins import PINS
 from kgcap.store.clips import read_clips
 
 
@@ -150,6 +157,32 @@ def no_network(monkeypatch):
         monkeypatch.setenv("HF_ENDPOINT", f"http://127.0.0.1:{closed.getsockname()[1]}")
         monkeypatch.setenv("NO_PROXY", "127.0.0.1")
         yield
+
+
+def test_each_model_of_a_process_loads_its_own_revision(models, tmp_path, monkeypatch):
+    name, (published,) = "timm/resnet18.a1_in1k", timm_model.fetch("resnet18.a1_in1k")
+    repository, weights = tmp_path / "cache/models--timm--resnet18.a1_in1k", load_file(published)
+    pinned, other = PINS[name].commit, "a" * 40
+    for commit, scale in (pinned, 1), (other, 2):
+        (repository / "snapshots" / commit).mkdir(parents=True)
+        changed = {"layer4.1.bn2.weight": scale * weights["layer4.1.bn2.weight"]}
+        save_file(weights | changed, repository / "snapshots" / commit / published.name)
+    (repository / "refs").mkdir()
+    (repository / "refs/main").write_text(other)
+    monkeypatch.setattr(constants, "HF_HUB_CACHE", str(repository.parent))
+    monkeypatch.setattr(constants, "HF_HUB_OFFLINE", True)
+
+    folders = []
+    for revisions in {"revisions": {name: pinned}}, {"revisions": {name: other}}, {}:
+        folders.append(folder := shutil.copytree(models["cat"], tmp_path / str(len(folders))))
+        description = json.loads((folder / "model.json").read_text())
+        description.pop("revisions", None)
+        (folder / "model.json").write_text(json.dumps(description | revisions))
+    loaded, video = [kgcap.load_model(folder) for folder in folders], DEMO / "videos/cat_silent.mp4"
+    first, second, unrecorded = (model.caption(video)[0].concepts for model in loaded)
+    assert first != second == unrecorded  # the first release read the main branch
+    probed = kgcap.load_cat(folders[1]).caption(video).concepts
+    assert {concept.word: concept.probability for concept in probed} == pytest.approx(second)
 
 
 def test_with_no_network_a_cached_model_captions(trained, videos, no_network):

@@ -121,6 +121,7 @@ def test_new_weights_under_the_old_name_are_noticed(tmp_path):
 
 
 def test_check_lists_everything_at_once(tmp_path, capsys, monkeypatch):
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path))
     monkeypatch.chdir(tmp_path)
 
     def check(*files):

@@ -79,7 +79,7 @@ class Supplies:
     def _pending(self) -> Iterator[Download]:
         for name, file in self.files.items():
             if not (self.folder / name).exists():
-                yield Download.at(file.what, file.url, file.size)
+                yield Download.at(f"{file.what} as {name}", file.url, file.size)
         for name, model in self.models.items():
             if self.model_token(name) == NEW_TOKEN:
                 with using(self.revisions(name)):
