@@ -119,7 +119,7 @@ def test_a_cached_model_needs_no_request_until_it_is_cut_short(user, hub):
     assert user.held() == FILES
 
 
-def test_a_damaged_file_is_never_accepted_and_the_advice_works(user, hub, closed):
+def test_a_damaged_file_is_never_accepted_and_the_advice_works(user, hub):
     hub.garbled = True
     assert "sends a model.safetensors of owner/model that does not have its published" in user("fetch")
     said = user("fetch", HF_HUB_OFFLINE="1")
@@ -175,6 +175,12 @@ def test_a_hub_that_answers_is_not_said_to_be_out_of_reach(user, hub):
     }
     for said, words in zip(user("fetch", *expected).splitlines(), expected.values(), strict=True):
         assert words in said and "reached" not in said
+
+
+def test_the_advice_for_blocked_storage_works(user, hub):
+    hub.refusals = {"reconstructions": (403, "")}
+    assert "set HF_HUB_DISABLE_XET=1" in user("fetch")
+    assert user("fetch", HF_HUB_DISABLE_XET="1") == str(user.snapshot)
 
 
 def test_a_pin_gives_way_to_a_chosen_revision_and_to_a_receipt(user, hub):

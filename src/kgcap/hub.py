@@ -147,20 +147,22 @@ def _explain(error: BaseException, model: str, revision: str) -> str:
     for cause in causes:
         if (status := getattr(getattr(cause, "response", None), "status_code", 0)) >= HTTPStatus.BAD_REQUEST:
             return f"{host} answers {status} for the model {model}: {_refusal(cause, status, revision)}"
-    # A firewall forbids a connection in the same words, but names no file.
-    for cause in causes:
-        text = str(cause)
-        if any(os.strerror(number) in text for number in _FORBIDDEN) and ("/" in text or "os error" in text):
-            return (
-                f"The model {model} must be downloaded, and the hub client cannot write its cache ({cause}). "
-                "Unset HF_HUB_CACHE, set HF_HOME to a folder of your own, and run again."
-            )
-    offline = "HF_HUB_OFFLINE is set" if constants.HF_HUB_OFFLINE else f"{host} cannot be reached"
-    full = any(os.strerror(number) in str(causes) + str(error) for number in (errno.ENOSPC, errno.EDQUOT))
-    return (explain_system_error(error, root) if full else None) or (
-        f"The model {model} (revision {revision}) is not whole in {root}, and {offline} "
-        f"({' '.join(str(causes[-1]).split()):.200}). "
-        "Run again online, or copy that folder from a machine that has the model."
+    reason, offline = f"{' '.join(str(causes[-1]).split()):.200}", constants.HF_HUB_OFFLINE
+    # Releases of the client differ in their HTTP library, but not in the name of this class.
+    if offline or any(kind.__name__ == "TransportError" for cause in causes for kind in type(cause).mro()):
+        return (
+            f"The model {model} (revision {revision}) is not whole in {root}, and "
+            + ("HF_HUB_OFFLINE is set. " if offline else f"{host} cannot be reached ({reason}). ")
+            + "Run again online, or copy that folder from a machine that has the model."
+        )
+    if any(os.strerror(number) in str(cause) for cause in causes for number in _FORBIDDEN):
+        return (
+            f"The model {model} must be downloaded, and the hub client cannot write its cache ({reason}). "
+            "Unset HF_HUB_CACHE, set HF_HOME to a folder of your own, and run again."
+        )
+    return explain_system_error(error, root) or (
+        f"The download of the model {model} from {host} failed ({reason}). Run again. "
+        "If a firewall or proxy blocks the hub's Xet storage, set HF_HUB_DISABLE_XET=1."
     )
 
 

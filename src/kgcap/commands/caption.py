@@ -61,10 +61,10 @@ def register(subparsers: Any) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    from kgcap.captioning.command import Command
-
     os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
     os.environ.setdefault("HF_HUB_VERBOSITY", "error")
+    from kgcap.captioning.command import Command
+
     handler, package = logging.StreamHandler(), logging.getLogger("kgcap")
     handler.addFilter(lambda record: record.levelno > logging.INFO or record.name == "kgcap.progress")
     package.addHandler(handler)
