@@ -9,7 +9,7 @@ locked = --constraint $(LOCK) --editable '.[$(EXTRAS)]'
 install = $(BIN)/uv pip install --python $(BIN)/python --build-constraint $(LOCK) $(locked) \
 	|| $(BIN)/python -m pip install --no-compile $(locked)
 
-.PHONY: demo test test-slurm lint bench lock floors
+.PHONY: demo test test-slurm lint bench digests lock floors
 
 demo: .venv/installed
 	$(BIN)/snakemake --cores $(CORES) --quiet rules
@@ -33,6 +33,10 @@ bench: EXTRAS := bench
 bench: .venv/installed
 	$(install)
 	$(BIN)/python benchmarks/bench.py $(PAIRS)
+
+# Declares that the stages' code, as it is now, gives the released results. See docs/extending.md.
+digests: .venv/installed
+	$(BIN)/python -m kgcap.planning.releases
 
 # Keeps every pin that still fits. To move some: make lock UPGRADE='timm transformers'
 lock: | $(BIN)/uv

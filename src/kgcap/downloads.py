@@ -34,12 +34,9 @@ def fetch_model(
 ) -> None:
     """The files stay in their library's cache, where every project shares them. The receipt lists them.
 
-    `kept` has the commits that the project has used so far. Snakemake has deleted the receipt by now, so they
-    are first written where a failed download cannot lose them.
+    `kept` has the commits that the project has used so far.
     """
     settings, kept = {"backend": backend, "model": model}, dict(kept or {})
-    if kept:
-        write_json(kept_beside(receipt), "revisions", settings, {"revisions": kept})
     try:
         with using(kept), checking_cached():
             files = backend_module(section, backend).fetch(model)

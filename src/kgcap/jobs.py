@@ -19,6 +19,7 @@ from kgcap.digests import digest, file_digest
 from kgcap.errors import TOLD, KgcapError, explain_system_error
 from kgcap.stopping import defer_stop, stop_if_asked
 from kgcap.store.files import write_json
+from kgcap.store.records import read_record, revisions_of
 
 WORKFLOW_PROCESS = "KGCAP_WORKFLOW_PROCESS"  # the variable with the id of the Snakemake that starts a job
 PLANNED_CODE = "KGCAP_PLANNED_CODE"  # the one with the digests of code that the submitting Snakemake records
@@ -51,7 +52,8 @@ def running(job: Any) -> Iterator[None]:
     try:
         _check_code(job)
         _check_gpu(job)
-        revisions.use(revisions.of_receipts(paths(job.input.get("fetched", []))))
+        behind = revisions_of(map(read_record, paths(job.input)))
+        revisions.use(behind | revisions.of_receipts(paths(job.input.get("fetched", []))))
         yield
         _record_usage(job, seconds := time.monotonic() - began)
     except KeyboardInterrupt:

@@ -10,13 +10,20 @@ import torch
 
 from kgcap.checkpoints import Checkpoint
 from kgcap.errors import KgcapError, explain_system_error
+from kgcap.gpu import check_gpu
 from kgcap.hub import hub_files
 
 log = logging.getLogger(__name__)
 
 
 def best_device() -> torch.device:
-    return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+    check_gpu()
+    return torch.device(_device_name())
+
+
+def _device_name() -> str:
+    """Tries nothing, so that a login node with an old card can still download and check weights."""
+    return "cuda" if torch.cuda.is_available() else "cpu"
 
 
 def at_precision(name: str) -> torch.autocast:
@@ -25,7 +32,7 @@ def at_precision(name: str) -> torch.autocast:
 
 @contextmanager
 def loading(model: str, key: str) -> Iterator[None]:
-    log.info("loading %s on %s", model, best_device())
+    log.info("loading %s on %s", model, _device_name())
     with naming(model, key):
         yield
 
@@ -48,7 +55,7 @@ def naming(model: str, key: str) -> Iterator[None]:
 @contextmanager
 def loading_weights(path: str | Path, key: str, expected: str) -> Iterator[None]:
     """As `loading`, for a local file. `expected` says what it should hold."""
-    log.info("loading %s on %s", path, best_device())
+    log.info("loading %s on %s", path, _device_name())
     try:
         yield
     except Exception as error:

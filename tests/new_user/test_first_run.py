@@ -205,3 +205,13 @@ def test_with_no_network_and_no_cache_the_download_is_named(
         assert re.search(r"127\.0\.0\.1:\d+ cannot be reached", error)
         assert "Traceback" not in said
         assert "Exception" not in said
+
+
+def test_a_cache_that_cannot_be_written_names_its_variable(site, tmp_path, monkeypatch):
+    (tmp_path / "home").touch()  # permissions would not stop root
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "home/.cache"))
+    project = Project(tmp_path, {}, site)
+    project.kgcap("init", ".")
+    said = project.kgcap("run", "-n", fails=True)
+    assert "Set XDG_CACHE_HOME" in said
+    assert "Traceback" not in said

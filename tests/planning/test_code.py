@@ -54,7 +54,6 @@ def test_no_stage_code_escapes_the_digests():
         "kgcap.commands",
         "kgcap.home",
         "kgcap.cli",
-        "kgcap.published",
         "kgcap.probe",
         "kgcap.knowledge.export",
     )

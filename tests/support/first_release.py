@@ -74,19 +74,20 @@ UNFINISHED = CONFIG | {"runs": {"unfinished": IMPORTED | {"training": {"epochs":
 def unpack(folder):
     with tarfile.open(ARCHIVE) as archive:
         archive.extractall(folder, filter="data")
-    _add_videos_and_models(folder)
+    _add_videos(folder)
+    # The one edit to what 0.1.0 wrote is that its receipts name the models' cache as `hub`.
+    for receipt in folder.glob("results/downloads/models/*.json"):
+        receipt.write_text(receipt.read_text().replace('"hub/', f'"{Path(HF_HUB_CACHE).resolve()}/'))
 
 
-def _add_videos_and_models(folder):
-    """The one edit to what 0.1.0 wrote is that its receipts name the models' cache as `hub`."""
+def _add_videos(folder):
     (folder / "videos").mkdir()
     for video in CLIPS:
         os.utime(shutil.copy(DEMO / f"videos/{video}.mp4", folder / "videos"), (1e9, 1e9))
-    (folder / "hub").symlink_to(HF_HUB_CACHE)
 
 
 def _make(folder):
-    _add_videos_and_models(folder)
+    _add_videos(folder)
     rows = [f"{video},{caption},{split}\n" for video, (caption, split) in CLIPS.items()]
     (folder / "captions.csv").write_text("".join(["video,caption,split\n", *rows]))
     (folder / "triples.tsv").write_text("IsA\tcat\tpet\nUsedFor\tcup\tdrinking\n")

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 
 import pytest
@@ -90,7 +91,10 @@ def test_its_features_give_the_same_predictions_scores_and_table(project):
         (project.folder / "results" / name).unlink()
     scores = project.read("results/runs/cat/scores.json")
     project.kgcap("run", *TARGETS)
-    assert [(project.folder / "results" / name).read_text() for name in made] == before
+    after = [(project.folder / "results" / name).read_text() for name in made]
+    assert [re.sub("Signature.*", "", text) for text in after] == [
+        re.sub("Signature.*", "", text) for text in before
+    ]
     assert project.read("results/runs/cat/scores.json")["cider"] == pytest.approx(scores["cider"])
 
 

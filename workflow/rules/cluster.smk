@@ -2,6 +2,7 @@ import shutil
 
 import snakemake_executor_plugin_slurm
 
+from kgcap.gpu import check_gpu_apart
 from kgcap.jobs import PLANNED_CODE
 from kgcap.planning import slurm_plugin
 from kgcap.planning.cluster import ask_limits, read_site
@@ -39,6 +40,9 @@ if submits and "slurm_partition" in defaults:
 onstart:
     if workflow.non_local_exec and "slurm_partition" in defaults and not shutil.which("sbatch"):
         sys.exit("error: There is no `sbatch` here. Run on a login node, or without `--profile slurm`.")
+    if workflow.local_exec and any(job.resources.get("models") for job in workflow.dag.needrun_jobs()):
+        with guard():
+            check_gpu_apart()
     if workflow.non_local_exec:
         # Each job reads the workflow anew, days later perhaps, and must do what is recorded here.
         workflow.config_settings.configfiles = [freeze(config, Path(".snakemake/configs").absolute())]

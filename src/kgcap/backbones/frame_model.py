@@ -57,7 +57,7 @@ def fetch(model: str) -> list[Path]:
 
 
 def build(settings: Backbone, stored_size: int) -> Network:
-    return FrameModel(timm_model.bare(settings.model, "backbone"), settings)
+    return FrameModel(timm_model.bare(settings.model, settings.weights, "backbone"), settings)
 
 
 def pretrained(settings: Backbone) -> Network:

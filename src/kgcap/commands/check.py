@@ -31,10 +31,14 @@ def register(subparsers: Any) -> None:
 
 
 def run(arguments: Namespace) -> None:
+    from kgcap.gpu import check_gpu_apart
     from kgcap.planning import pending
     from kgcap.planning.briefs import Briefs
     from kgcap.planning.checks import list_missing
+    from kgcap.planning.cluster import Site
     from kgcap.planning.config_files import read_config_files
+    from kgcap.planning.corrections import check_answers
+    from kgcap.planning.environments import detectron2_environment
     from kgcap.planning.mistakes import unknown
     from kgcap.planning.plan import Plan
     from kgcap.planning.study import Study
@@ -42,6 +46,7 @@ def run(arguments: Namespace) -> None:
 
     source = " and ".join(map(str, arguments.configfile))
     study = Study(read_config_files(arguments.configfile), RESOURCES, source)
+    check_answers(study.options.corrections)
     plan, targets = Plan(study, HOME), arguments.targets or ([] if study.own else ["paper"])
     names = [name for target in targets for name in (study.published if target == "paper" else [target])]
     if other := [name for name in names if name not in study.experiments]:
@@ -58,7 +63,7 @@ def run(arguments: Namespace) -> None:
     detects = any(step.backend.rule == "detectron2" for own in plan.opened.values() for step in own.steps)
     downloads = plan.downloads.pending()
     if detects:
-        downloads += pending.conda_packages(HOME / "envs/detectron2.yaml")
+        downloads += pending.conda_packages(detectron2_environment(Site(), on_cluster=False, in_job=False))
     if downloads:
         print(f"The workflow will download{pending.total(downloads)}:", *downloads, sep="\n  ")
     if not meteor.available():
@@ -69,6 +74,10 @@ def run(arguments: Namespace) -> None:
         print("Detectron2 has its own environment: run with `--sdm conda`.")
         if not (shutil.which("conda") or find_spec("detectron2")):
             missing.append("Install conda, for Detectron2: https://conda-forge.org/download/")
+    try:
+        check_gpu_apart()
+    except KgcapError as error:
+        missing.append(str(error))
     if missing:
         raise KgcapError(list_missing(missing))
     print("Ready to run.")

@@ -5,6 +5,7 @@ import re
 import sys
 from argparse import Namespace
 from pathlib import Path
+from tempfile import TemporaryFile
 from typing import Any
 
 from kgcap.errors import TOLD, KgcapError, explain_system_error
@@ -33,6 +34,7 @@ def run(arguments: Namespace) -> int:
     words = ["--cores", "all", "--snakefile", str(SNAKEFILE), *arguments.passed]
     asked = cli.parse_args(words)[1]
     read_config_files([Path(path) for path in asked.configfile or []])
+    _check_cache()
     plainly = Plainly()
     if not (asked.dryrun or asked.verbose):
         logger.addFilter(plainly)
@@ -48,6 +50,21 @@ def run(arguments: Namespace) -> int:
     finally:
         logger.removeFilter(plainly)
     return 0
+
+
+def _check_cache() -> None:
+    """Snakemake keeps copies of the workflow's files there, and would end in a traceback."""
+    from snakemake.common import get_appdirs
+
+    folder = Path(get_appdirs().user_cache_dir, "snakemake/source-cache")
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        TemporaryFile(dir=folder).close()
+    except OSError as error:
+        raise KgcapError(
+            f"Snakemake cannot write its cache, {folder}: {error.strerror}. "
+            "Set XDG_CACHE_HOME to a folder of your own. Models then go there too, unless HF_HOME is set."
+        ) from error
 
 
 class Plainly(logging.Filter):

@@ -48,15 +48,15 @@ def fetch(model: str, section: str = "appearance") -> list[Path]:
         return files
 
 
-def bare(name: str, section: str) -> Any:
-    """The network, for weights that the caller has."""
-    return timm.create_model(_network_name(name, section))
+def bare(name: str, weights: str | None, section: str) -> Any:
+    """The network that `create` gives, for tuned weights that the caller has."""
+    return timm.create_model(_network_name(name, section, weights))
 
 
 def create(name: str, weights: str | None, section: str, clip: bool = False) -> Any:
     """The classifier stays, since timm loads strictly only with it."""
     with loading(name, f"{section}.model"):
-        network = _clip_name(name) if clip else _network_name(name, section)
+        network = _clip_name(name) if clip else _network_name(name, section, weights)
         if not weights:
             files = fetch(name, section) if checkpoints.timm(name) else []
             return (
@@ -125,12 +125,13 @@ def load(settings: Appearance) -> Embedder:
     return Embedder(settings)
 
 
-def _network_name(model: str, section: str) -> str:
+def _network_name(model: str, section: str, weights: str | None = None) -> str:
     """What timm builds the network from, without asking the hub."""
     source, name, _ = parts = timm_name(model)
     if source == "local-dir":
         return f"local-dir:{name}"
-    if (quick := _with_quick_gelu(parts)) and (name.endswith(".openai") or (not source and name != model)):
+    published = name.endswith(".openai") and not weights
+    if (quick := _with_quick_gelu(parts)) and (published or (not source and name != model)):
         return quick
     if quick:  # features and tuned weights have been stored under such names, with the network that they say
         log.warning(

@@ -14,22 +14,16 @@ from kgcap.digests import digest, file_digest, file_stamp
 
 SOURCE = Path(__file__).parents[2]
 
-# These cannot change a result. Settings and the chosen back end count by value instead.
+# These cannot change a result. Settings and the chosen back end count by value instead, and a project keeps
+# the revision of each model.
 IGNORED = frozenset(
     f"kgcap.{name}"
-    for name in (
-        "backends",
-        "config",
-        "errors",
-        "hub",
-        "jobs",
-        "keys",
-        "progress",
-        "revisions",
-        "stopping",
-        "store.records",
-        "training.helper",
+    for names in (
+        ("backends", "config", "keys"),
+        ("checkpoints", "hub", "hub_cache", "pins", "published", "revisions", "transfer"),
+        ("errors", "gpu", "jobs", "progress", "stopping", "store.records", "telemetry", "training.helper"),
     )
+    for name in names
 )
 
 

@@ -27,7 +27,7 @@ from kgcap.revisions import hub_file, kept_beside, of_receipts, using
 from kgcap.store.files import read_json
 
 FILE_RECEIPT, MODEL_RECEIPT = "results/downloads/files/{name}.json", "results/downloads/models/{name}.json"
-NEW_TOKEN = uuid.uuid4().hex  # one for a run: Snakemake records its first answer, and gives the job another
+NEW_TOKEN = uuid.uuid4().hex  # one for a run. A download that has it must run
 _DAMAGED = KgcapError, OSError, LookupError, TypeError, AttributeError  # what reading a bad receipt raises
 _PATH_LIKE = re.compile(r"[./~$].*|.*/.*/.*|.*\.(pt|pth|bin|safetensors|txt|zip)")
 
@@ -100,7 +100,6 @@ class Supplies:
 
     def model_token(self, name: str) -> str:
         """The same for a model, in the cache that jobs will read. A compute node could not fetch it."""
-        self.revisions(name)  # read now, before Snakemake deletes the receipt
         with suppress(*_DAMAGED):
             held = read_json(Path(MODEL_RECEIPT.format(name=name)), "receipt")
             stamps = {file: file_stamp(Path(file)) for file in held["sha256"]}
