@@ -6,6 +6,7 @@ import sys
 from types import ModuleType
 
 import pytest
+from made_mishaps import tiny_project
 
 from kgcap import gpu
 from kgcap.errors import KgcapError
@@ -154,3 +155,15 @@ def test_no_child_starts_without_a_visible_device(child, visible, monkeypatch, t
 def test_the_parent_imports_no_pytorch():
     code = "import sys, kgcap.gpu; kgcap.gpu.check_gpu_apart(); sys.exit('torch' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+def test_a_run_and_its_check_stop_before_any_job(tmp_path, monkeypatch):
+    monkeypatch.delenv("CUDA_VISIBLE_DEVICES", raising=False)
+    project = tiny_project(tmp_path)
+    project.append("src/torch.py", STAND_IN.format(**V100))
+    project.append("src/kgcap/gpu.py", f"DEVICE_FILES = [{str(tmp_path / 'config.yaml')!r}]\n")
+    for command in "check", "run":
+        said = project.kgcap(command, fails=True)
+        assert "has no kernels for this GPU, Tesla V100" in said
+        assert "Traceback" not in said
+    assert not (tmp_path / "results/logs").exists()

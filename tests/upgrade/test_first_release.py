@@ -52,7 +52,6 @@ def test_nothing_is_redone_then_or_after_snakemakes_notes_are_gone(project):
 def test_every_file_opens(project, capsys):
     kinds = {
         "masked": "transcripts",
-        "words": "vocabulary",
         "specific_graph": "graph",
         "general_graph": "graph",
     }

@@ -97,7 +97,7 @@ def test_a_new_setting_or_section_renames_nothing_until_it_is_used(project):
     assert planned(project) == {}
     assert planned(project, "beams") == {}  # its runs are named by digests too
     project.configure(regions={"new": True})
-    assert planned(project, "regions") == {"extract_regions": 2}
+    assert planned(project, "regions") == {"extract_regions": 2, "find_spoken_objects": 2}
     project.configure(memory={"seed": 1})
     assert planned(project, "train") == {"train_model": 2}
 

@@ -9,8 +9,6 @@ from made_mishaps import FAILURES, RUN, damage, delete, edit, fail, spoil, tiny_
 from made_project import Project, result_files
 from marks import long, on_cpu
 
-from kgcap.cli import main
-
 MODEL = "results/runs/r/model"
 TRAIN = {"train_model": 1, "predict": 1, "score_run": 1}
 
@@ -31,9 +29,8 @@ def model_of(project):
     return {path: content for path, content in result_files(project).items() if path.is_relative_to(MODEL)}
 
 
-def show(project, capsys):
-    assert main(["show", str(project.folder / "results/runs/r")]) == 0
-    return capsys.readouterr().err
+def warning_of_show(project):
+    return project.kgcap("show", "results/runs/r").partition("warning: ")[2]
 
 
 @on_cpu
@@ -66,15 +63,15 @@ def test_any_history_ends_as_a_run_from_nothing(project, tmp_path, seed, rounds)
     assert stated[0] == stated[1]
 
 
-def test_a_failed_retraining_keeps_the_model_and_its_scores_are_marked(project, capsys):
+def test_a_failed_retraining_keeps_the_model_and_its_scores_are_marked(project):
     before = model_of(project)
-    assert show(project, capsys) == ""
+    assert warning_of_show(project) == ""
     project.configure(training={"learning_rate": 0.00271})
     struck, said = fail(project, "full", "weights")
     assert struck
     assert "Out of date until a run succeeds: results/runs/r/scores.json" in said
     assert model_of(project) == before
-    assert "training.learning_rate is 0.00271 there, and was 0.01" in show(project, capsys)
+    assert "training.learning_rate is 0.00271 there, and was 0.01" in warning_of_show(project)
 
     shutil.rmtree(project.folder / ".snakemake")
     assert project.planned() == TRAIN
@@ -84,7 +81,7 @@ def test_a_failed_retraining_keeps_the_model_and_its_scores_are_marked(project, 
     project.configure(training={"learning_rate": 0.00271})
     assert "resuming at step" in project.kgcap(*RUN, "train")
     assert project.read(f"{MODEL}/model.json")["recipe"]["training"]["learning_rate"] == 0.00271
-    assert f"{MODEL}/model.json has changed since" in show(project, capsys)
+    assert f"{MODEL}/model.json has changed since" in warning_of_show(project)
     assert project.planned() == {"predict": 1, "score_run": 1}
 
 
