@@ -34,9 +34,11 @@ def fetch_model(
 ) -> None:
     """The files stay in their library's cache, where every project shares them. The receipt lists them.
 
-    `kept` has the commits that the project has used so far.
+    `kept` has the commits that the project has used so far. A receipt of 0.1.0 has no copy of them yet.
     """
     settings, kept = {"backend": backend, "model": model}, dict(kept or {})
+    if kept:
+        write_json(kept_beside(receipt), "revisions", settings, {"revisions": kept})
     try:
         with using(kept), checking_cached():
             files = backend_module(section, backend).fetch(model)

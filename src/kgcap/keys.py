@@ -59,6 +59,16 @@ def keyed_sections(sections: Mapping[str, Any]) -> dict[str, Any]:
     return {name: own for name, own in kept.items() if own != {} or name in FIRST_SETTINGS}
 
 
+def left_out(sections: Mapping[str, Any]) -> dict[str, Any]:
+    """What `keyed_sections` drops, as `section.name`. A record holds these, in case a default is edited."""
+    return {
+        f"{section}.{name}": to_jsonable_python(own[name])
+        for section, own in sections.items()
+        if isinstance(own, Mapping)
+        for name in own.keys() - keyed(section, own).keys()
+    }
+
+
 def _default(field: Any) -> Any:
     return (
         "a required setting has none" if field.is_required() else field.get_default(call_default_factory=True)

@@ -98,12 +98,18 @@ def test_openais_clip_gives_the_features_of_transformers_on_the_same_weights():
 
 
 @pytest.mark.parametrize(
-    ("name", "quick"),
-    [(OPENAI, True), (f"hf-hub:timm/{OPENAI}", True), (f"timm/{CLIP}", True), (CLIP, False)],
+    ("name", "weights", "quick"),
+    [
+        (OPENAI, None, True),
+        (f"hf-hub:timm/{OPENAI}", None, True),
+        (f"timm/{CLIP}", None, True),
+        (CLIP, None, False),
+        (OPENAI, "own.safetensors", False),
+    ],
 )
-def test_a_backbone_has_its_activation_unless_an_earlier_one_was_tuned_without(name, quick, caplog):
+def test_a_backbone_has_its_activation_unless_an_earlier_one_was_tuned_without(name, weights, quick, caplog):
     with torch.device("meta"):
-        activation = type(timm_model.bare(name, "backbone").blocks[0].mlp.act).__name__
+        activation = type(timm_model.bare(name, weights, "backbone").blocks[0].mlp.act).__name__
     assert (activation == "QuickGELU") == quick
     assert ("Set `backbone.model` to vit_base_patch32_clip_quickgelu_224" in caplog.text) != quick
 

@@ -34,7 +34,7 @@ def test_only_reachable_code_counts(tmp_path, monkeypatch, module, old, new, cou
             (folder / f"kgcap/{name}.py").write_text(text.replace(old, new) if edited else text)
         (folder / "script.py").write_text("from kgcap.first import f\nf()\n")
         monkeypatch.setattr(code, "SOURCE", folder)
-        digests.append([code.code_digest(folder / name) for name in ("script.py", "kgcap/backend.py")])
+        digests.append([code.code_digests(folder / name, name) for name in ("script.py", "kgcap/backend.py")])
     assert (digests[0] != digests[1]) == counts
 
 

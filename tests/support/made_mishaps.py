@@ -120,6 +120,7 @@ def edit(project, draw):
         "caption": lambda: swap("captions.csv", "a,the cat", "a,one man"),
         "reference": lambda: swap("captions.csv", "f,the cup", "f,one man"),
         "speech": lambda: swap("speech.csv", "a,green", "a,coffee"),
+        "vectors": lambda: swap("glove.txt", "\nrocket ", "\nzebra "),
         "code": lambda: swap("src/kgcap/features/colour.py", "= 255", "= 128"),
         "video": video,
     }

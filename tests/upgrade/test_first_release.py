@@ -138,6 +138,7 @@ def test_an_edit_that_fails_after_the_upgrade_is_not_taken_for_the_old_result(pr
 def test_deleted_frames_cost_no_features(project):
     for shard in project.folder.glob("results/data/d/frames/*/*.h5"):
         shard.unlink()
+        shard.with_suffix(".json").touch()  # as if they had been sampled again for another model
     project.configure(dataset={"keep_frames": False})
     assert not EXTRACTION & planned(project).keys()
     project.configure()

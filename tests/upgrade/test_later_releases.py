@@ -45,12 +45,12 @@ def planned(project, *targets):
 
 
 def test_the_table_has_every_stage_as_it_is():
-    digests = {stage: releases.stage_digest(stage) for stage in releases.all_stages()}
+    digests = releases.digests_of(stages := releases.all_stages())
     assert digests == yaml.safe_load(releases.TABLE.read_text())["digests"], (
         "A stage's code has changed. If its results have too, add a correction to planning/stages.yaml. "
         "Then run `make digests`."
     )
-    assert {stage for own in releases.corrections().values() for stage in own.stages} <= digests.keys()
+    assert {stage for own in releases.corrections().values() for stage in own.stages} <= set(stages)
 
 
 def test_every_name_of_the_first_release_is_still_a_stage_or_a_setting():

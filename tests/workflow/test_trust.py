@@ -2,12 +2,15 @@
 
 import json
 import random
+import re
 import shutil
 
 import pytest
 from made_mishaps import FAILURES, RUN, damage, delete, edit, fail, spoil, tiny_project
 from made_project import Project, result_files
 from marks import long, on_cpu
+
+from kgcap.planning.code import code_digests
 
 MODEL = "results/runs/r/model"
 TRAIN = {"train_model": 1, "predict": 1, "score_run": 1}
@@ -73,12 +76,15 @@ def test_a_failed_retraining_keeps_the_model_and_its_scores_are_marked(project):
     assert model_of(project) == before
     assert "training.learning_rate is 0.00271 there, and was 0.01" in warning_of_show(project)
 
-    shutil.rmtree(project.folder / ".snakemake")
-    assert project.planned() == TRAIN
+    assert "made with other settings" in project.kgcap(*RUN, "--touch", fails=True)
+    assert fail(project, "power", "decoding")[0]
+    assert model_of(project) == before
     project.configure()
     assert project.planned() == {}
 
     project.configure(training={"learning_rate": 0.00271})
+    shutil.rmtree(project.folder / ".snakemake")
+    assert project.planned() == TRAIN
     assert "resuming at step" in project.kgcap(*RUN, "train")
     assert project.read(f"{MODEL}/model.json")["recipe"]["training"]["learning_rate"] == 0.00271
     assert f"{MODEL}/model.json has changed since" in warning_of_show(project)
@@ -136,7 +142,9 @@ def test_forcing_and_touching_work_as_in_snakemake(project):
     before = project.stamps("results/runs/r/scores.json")
     project.kgcap(*RUN, "--forcerun", "score_run")
     assert project.stamps("results/runs/r/scores.json") != before
-    project.append("src/kgcap/features/colour.py", "UNUSED = 1\n")
+    project.configure(dataset={"keep_frames": False})
+    project.kgcap(*RUN, "--delete-temp-output")
+    project.append("src/kgcap/media/video.py", "UNUSED = 1\n")
     assert "extract_appearance" in project.planned()
     project.kgcap(*RUN, "--touch")
     assert project.planned() == {}
@@ -149,6 +157,31 @@ def test_code_that_is_edited_during_a_run_and_put_back_is_not_taken_for_the_plan
     project.kgcap(*RUN, "clips")
     script.write_text(planned)
     assert project.planned("clips") == {"make_clips": 1}
+
+
+def test_a_new_file_that_gives_the_same_words_still_reaches_the_model(project):
+    project.append("glove.txt", "zebra 1 2 3 4\n")
+    project.kgcap(*RUN, "train")
+    assert "zebra" in (project.folder / MODEL / "extractors/words/weights/glove.txt").read_text()
+
+
+def test_an_edited_default_of_a_new_setting_reruns_its_stage(project):
+    schema = project.folder / "src/kgcap/config.py"
+    schema.write_text(schema.read_text().replace("    warmup: ", "    scale: float = 1.0\n    warmup: "))
+    assert "Nothing to be done" in project.kgcap(*RUN)
+    schema.write_text(schema.read_text().replace("    scale: float = 1.0", "    scale: float = 50.0"))
+    assert project.planned() == TRAIN
+
+
+def test_a_users_back_end_is_not_rerun_by_a_release_that_tidies_what_it_imports(project):
+    project.append("src/kgcap/features/colour.py", "import kgcap.timeline\n")
+    project.kgcap(*RUN, "--touch")
+    table = project.folder / "src/kgcap/planning/stages.yaml"
+    project.append("src/kgcap/timeline.py", "UNUSED = 1\n")
+    assert "extract_appearance" in project.planned()
+    (tidied,) = code_digests(project.folder / "src/kgcap/timeline.py", "").values()
+    table.write_text(re.sub(r"(kgcap\.timeline): .*", rf'\1: "{tidied}"', table.read_text()))
+    assert project.planned() == {}
 
 
 def test_a_users_own_rule_follows_the_scores(project):

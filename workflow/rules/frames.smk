@@ -11,7 +11,7 @@ rule sample_frames:
         settings=plan.settings("frames"),
         videos=plan.videos("frames"),
         content=plan.content("frames"),
-        code=plan.code("sample_frames"),
+        code=plan.code("sample_frames", "frames"),
     script:
         "../scripts/sample_frames.py"
 

@@ -37,6 +37,6 @@ rule export_general_graph:
     params:
         settings=plan.settings("general_graph"),
         content=plan.content("general_graph"),
-        code=plan.code("export_general_graph"),
+        code=plan.code("export_general_graph", "general_graph"),
     script:
         "../scripts/export_general_graph.py"

@@ -42,6 +42,7 @@ rule train_model:
         resume=lambda job, output: f"results/resume/{job.key}",
         made=lambda job, output: carrying.made_files(plan, job),
         brought=lambda job, output: carrying.brought_files(plan, job),
+        carried=lambda job: carrying.brought_digest(plan, job),
         decoding=lambda job, output: plan.runs[job.key].settings.decoding.model_dump(),
         copies=lambda job, output: "results/copies",
         code=plan.code("train_model", "model"),

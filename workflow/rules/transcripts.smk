@@ -35,6 +35,6 @@ rule mask_speech:
         **needs.resources("light"),
     params:
         settings=plan.settings("masked"),
-        code=plan.code("mask_speech"),
+        code=plan.code("mask_speech", "masked"),
     script:
         "../scripts/mask_speech.py"

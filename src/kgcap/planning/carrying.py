@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from kgcap.digests import digest
 from kgcap.planning import layout
 from kgcap.planning.plan import Plan
 from kgcap.planning.supplies import Supply
@@ -30,6 +31,12 @@ def brought_files(plan: Plan, job: Any) -> dict[str, str]:
         for stage, supply in _supplies(plan, job).items()
         for key, path in (supply.own | supply.downloaded).items()
     }
+
+
+def brought_digest(plan: Plan, job: Any) -> str:
+    """A new file can give the same features or words, and still differ on a new video."""
+    own = {stage: supply.digest() for stage, supply in _supplies(plan, job).items() if supply.own}
+    return digest(own) if own else ""
 
 
 def receipts(plan: Plan, job: Any) -> list[str]:

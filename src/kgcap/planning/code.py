@@ -1,4 +1,4 @@
-"""A fingerprint of a stage's code: a script or a back end, with every kgcap module that it can reach.
+"""Fingerprints of a stage's code: a script or a back end, with every kgcap module that it can reach.
 
 Modules are parsed, never imported. Comments, docstrings, layout, file times and Python's version do not
 count.
@@ -31,9 +31,10 @@ def module_path(name: str) -> Path:
     return SOURCE.joinpath(*name.split(".")).with_suffix(".py")
 
 
-def code_digest(path: Path) -> str:
-    own, imports = _parse(path)
-    return digest([own, {name: _parse(file)[0] for name, file in reachable(imports).items()}])
+def code_digests(path: Path, name: str) -> dict[str, str]:
+    """Of this file, under `name`, and of each module that it reaches."""
+    files = {name: path, **reachable(_parse(path)[1])}
+    return {module: _parse(file)[0] for module, file in files.items()}
 
 
 def page_digest() -> str:

@@ -2,7 +2,7 @@
 
 By itself, Snakemake 9.27 deletes a job's results before it starts, notes a failed job's settings as if it had
 succeeded, and looks neither for lost files nor into damaged ones. It has no public means to change any of
-that, so six of its methods are wrapped here.
+that, so seven of its methods are wrapped here.
 """
 
 from collections.abc import Callable, Iterator
@@ -82,6 +82,13 @@ async def _decide(original: Any, dag: Any, *given: Any, **named: Any) -> None:
     for job in dag.jobs:
         if isinstance(reason := dag.reason(job), Verdict) and not dag.finished(job):
             reason.drop_comparisons()
+
+
+@_wrap(DAG, "incomplete_files")
+async def _unfinished(original: Any, dag: Any) -> list[Any]:
+    """A job that was stopped has left the earlier results, and their record says whether they will do."""
+    ours = {file for job in dag.jobs if is_recorded(job) for file in job.output}
+    return [file for file in await original(dag) if file not in ours]
 
 
 @_wrap(DAG, "register_running")

@@ -13,7 +13,7 @@ from snakemake.logging import logger
 from kgcap.errors import KgcapError
 from kgcap.planning.corrections import check_answers, tell_corrections
 from kgcap.planning.first_release import Inheritance, Remembered, begin_records
-from kgcap.planning.ledger import DECODING, Ledger, Work
+from kgcap.planning.ledger import DECODING, Ledger, Work, changed_settings
 from kgcap.planning.plan import Plan
 from kgcap.planning.releases import DOWNLOADS, RuleCode, code_of
 from kgcap.planning.supplies import NEW_TOKEN
@@ -53,7 +53,12 @@ class Keeper:
         """After a job that Snakemake takes to have succeeded."""
         work, settings = self._work(job), self._workflow.execution_settings
         if self._workflow.touch:
-            made = all(file.exists() for file in work.outputs)
+            record = self._ledger.record_of(work.outputs[0])
+            if record and set(changed_settings(work, record)) - {"content", "carried"}:
+                raise KgcapError(
+                    f"{work.outputs[0]} was made with other settings. Restore them, or run without --touch."
+                )
+            made = all(file.exists() or file in work.temporary for file in work.outputs)
         else:
             try:  # a scheduler can lose a job and call it done, while the earlier results are still there
                 await wait_for_files([str(_usage(job))], latency_wait=settings.latency_wait)
@@ -104,7 +109,10 @@ class Keeper:
         if remembered or not unfinished:
             inventory = self._plan.opened.get(job.wildcards.get("dataset"))
             annotations = [file.path for file in inventory.annotations] if inventory else []
-            self._inheritance.take_over(work, remembered, dict(job.params.items()), annotations)
+            given = dict(job.params.items())
+            for sampler in job.dag.dependencies[job] if job.input.get("frames") else []:
+                given["videos"] = sampler.params.get("videos", given.get("videos", {}))
+            self._inheritance.take_over(work, remembered, given, annotations)
 
     def _tell(self) -> None:
         if count := self._inheritance.unverified:
@@ -147,6 +155,7 @@ def _work(job: Any) -> Work:
     decoding = [Path(job.input.model, DECODING)] if job.params.get("owns_model") else []
     return Work(
         {name: job.params[name] for name in _tracked_names(job.rule)},
+        job.rule.params.code.defaults(job.wildcards),
         job.rule.params.code.planned(job.wildcards),
         list(dict.fromkeys(inputs)),
         [*map(Path, job.output), *decoding],

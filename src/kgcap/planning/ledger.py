@@ -6,7 +6,7 @@ that are there now. A record is written only after its job has succeeded, so no 
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -28,6 +28,8 @@ DECODING = "decoding.json"  # in a model's folder, but the rule `predict` keeps 
 LOST = "lost-"
 _IN_WORDS = {
     "content": "a video or another file that it reads",
+    "step": "the settings behind the model",
+    "carried": "a file that the model carries",
     "clips": "a clip's start or end",
     "meteor": "whether Java is installed",
 }
@@ -38,6 +40,7 @@ class Work:
     """A job, as planned."""
 
     parameters: Mapping[str, Any]  # those that decide its results, besides the key in their path
+    defaults: Mapping[str, Any]
     code: Code
     inputs: list[Path]  # those that decide its results
     outputs: list[Path]
@@ -67,7 +70,7 @@ class Ledger:
             return f"{lost[0]} is missing"
         if not record:
             return f"{work.outputs[0]} has no record of how it was made"
-        if changed := _differing(record.parameters, work.digests):
+        if changed := changed_settings(work, record):
             return "Changed: " + ", ".join(_IN_WORDS.get(name, f"its {name}") for name in changed)
         if edited := _differing(unreleased(record.edits), work.code.edits):
             return f"Changed: the code of {', '.join(edited)}"
@@ -82,22 +85,27 @@ class Ledger:
         for file in _differing(inputs, now):
             if not (file in now and self._stands_for(inputs.get(file), file)):
                 return f"Made from another {file}" if file in inputs else f"Made without {file}"
+        if work.defaults.keys() - record.defaults.keys():  # a new setting, which is taken to change nothing
+            self.unsaved[work.outputs[0]] = replace(record, defaults=dict(work.defaults))
         return self._correction(work, record)
 
     def describe(self, work: Work, corrected: bool = True) -> Record:
         """The record of the job's files as they are."""
         home = home_of(work.outputs[0])
-        made = lost_file(work.digests, work.code.edits, [])
+        corrections = work.code.corrections if corrected else []
+        made = lost_file(work.digests, work.code.edits, corrections)
         return Record(
             work.digests,
+            dict(work.defaults),
             work.code.edits,
-            work.code.corrections if corrected else [],
+            corrections,
             {name_in(home, file): self._input_checksum(file) or "" for file in _files(work.inputs)},
             {name_in(home, file): self.checksum(file) or made for file in _files(work.outputs)},
             revisions_of(map(self.record_of, work.inputs)) | of_receipts(work.receipts),
         )
 
     def record(self, work: Work) -> None:
+        self.unsaved.pop(work.outputs[0], None)
         write_record(work.outputs[0], self.describe(work))
 
     def save(self) -> None:
@@ -120,6 +128,11 @@ class Ledger:
     def _stands_for(self, recorded: str | None, file: Path) -> bool:
         record = self.record_of(file)
         return bool(record and recorded == lost_file(record.parameters, record.edits, record.corrections))
+
+
+def changed_settings(work: Work, record: Record) -> list[str]:
+    edited = [name for name, value in work.defaults.items() if record.defaults.get(name, value) != value]
+    return [*_differing(record.parameters, work.digests), *edited]
 
 
 def lost_file(parameters: Mapping[str, str], edits: Mapping[str, str], corrections: list[str]) -> str:

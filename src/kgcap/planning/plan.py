@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from kgcap.digests import digest, file_digest
-from kgcap.keys import keyed
+from kgcap.keys import keyed, left_out
 from kgcap.planning import layout
 from kgcap.planning.holdings import Holdings
 from kgcap.planning.inventory import SPLITTING, Inventory
@@ -158,8 +158,17 @@ class Plan:
         return self._holdings(job.stage, job).not_found
 
     def code(self, script: str, stage: str | None = None) -> RuleCode:
-        """The script, with the back ends of the job's step."""
-        return RuleCode(script, lambda job: self.steps[stage][job.key].backends if stage else ())
+        """The script, with the back ends and the defaults of the job's step."""
+
+        def step(job: Any) -> Step:
+            return self.steps[stage][job.key] if stage else Step("", {})
+
+        def defaults(job: Any) -> dict[str, Any]:
+            if script == "predict":
+                return left_out(self.runs[job.key].settings.model_dump(include={"decoding"}))
+            return step(job).defaults
+
+        return RuleCode(script, lambda job: step(job).backends, defaults)
 
     def decoding(self, job: Any) -> dict[str, Any]:
         return keyed("decoding", self.runs[job.key].settings.decoding.model_dump())

@@ -1,10 +1,10 @@
 """How a job's code stands to the releases: as released, edited by the user, or corrected by a release.
 
-`stages.yaml` has the digest of each script and back end as released. Whatever those digests are, that code
-gives the results of every earlier release, but for the `corrections` that it lists. `make digests` runs this.
+`stages.yaml` has the digest of each file of the stages' code as released. Whatever those are, that code gives
+the results of every earlier release, but for the `corrections` that it lists. `make digests` runs this.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -14,7 +14,7 @@ import yaml
 from kgcap.backends import BACKENDS
 from kgcap.digests import digest
 from kgcap.home import HOME
-from kgcap.planning.code import code_digest, module_path
+from kgcap.planning.code import code_digests, module_path
 
 TABLE = Path(__file__).with_name("stages.yaml")
 SCRIPTS = HOME / "workflow/scripts"
@@ -22,14 +22,14 @@ DOWNLOADS = ("download_file", "fetch_model")  # their code cannot change what is
 
 
 class Correction(NamedTuple):
-    stages: list[str]  # as under `digests`
+    stages: list[str]  # scripts, or back ends as `section.name`
     what: str
     ask: bool = True  # false for what takes seconds to redo, such as a score or a table
 
 
 class Code(NamedTuple):
     stages: tuple[str, ...]  # the script, then each back end as `section.name`
-    edits: dict[str, str]  # the digest of each that is not as released
+    edits: dict[str, str]  # the digest of each file behind them that is not as released
     corrections: list[str]
 
     @property
@@ -47,22 +47,28 @@ class Code(NamedTuple):
 
 def code_of(stages: tuple[str, ...]) -> Code:
     """As the files are at this moment."""
-    edits = unreleased({stage: stage_digest(stage) for stage in stages})
+    edits = unreleased(digests_of(stages))
     made = [name for name, correction in corrections().items() if {*correction.stages} & {*stages}]
     return Code(stages, edits, made)
 
 
 def unreleased(digests: dict[str, str]) -> dict[str, str]:
-    return {stage: own for stage, own in digests.items() if own != _read(TABLE.name)["digests"].get(stage)}
+    return {file: own for file, own in digests.items() if own != _read(TABLE.name)["digests"].get(file)}
 
 
 def corrections() -> dict[str, Correction]:
     return {name: Correction(**entry) for name, entry in _read(TABLE.name)["corrections"].items()}
 
 
-def stage_digest(stage: str) -> str:
-    section, _, name = stage.partition(".")
-    return code_digest(module_path(BACKENDS[section][name].module) if name else SCRIPTS / f"{stage}.py")
+def digests_of(stages: Iterable[str]) -> dict[str, str]:
+    digests: dict[str, str] = {}
+    for stage in stages:
+        section, _, name = stage.partition(".")
+        if name:
+            digests |= code_digests(module_path(module := BACKENDS[section][name].module), module)
+        else:
+            digests |= code_digests(SCRIPTS / f"{stage}.py", stage)
+    return dict(sorted(digests.items()))
 
 
 def all_stages() -> list[str]:
@@ -74,8 +80,15 @@ def all_stages() -> list[str]:
 class RuleCode:
     """A rule's parameter `code`. A rule that has it is rerun by kgcap's records, and not by Snakemake's."""
 
-    def __init__(self, script: str, backends: Callable[[Any], Iterable[str]]) -> None:
+    def __init__(
+        self,
+        script: str,
+        backends: Callable[[Any], Iterable[str]],
+        defaults: Callable[[Any], Mapping[str, Any]],
+    ) -> None:
+        """`defaults` gives the settings that a job leaves to the schema's code, and that no key holds."""
         self._script, self._backends, self._planned = script, backends, cache(code_of)
+        self.defaults = defaults
 
     def planned(self, job: Any) -> Code:
         return self._planned((self._script, *self._backends(job)))
@@ -92,8 +105,8 @@ def _read(name: str) -> dict[str, Any]:
 
 def accept_digests() -> None:
     """Declare that the code, as it is now, gives the released results."""
-    for stage in unreleased(digests := {stage: stage_digest(stage) for stage in all_stages()}):
-        print(f"accepted: {stage}")
+    for file in unreleased(digests := digests_of(all_stages())):
+        print(f"accepted: {file}")
     head = TABLE.read_text("utf-8").partition("\ndigests:")[0]
     TABLE.write_text(f"{head}\n{yaml.dump({'digests': digests}, sort_keys=False)}", "utf-8")
 

@@ -15,7 +15,7 @@ from typing import Any
 from kgcap.backends import BACKENDS, Backend
 from kgcap.config import SECTION_OF, SECTIONS, Run, Speech
 from kgcap.digests import digest
-from kgcap.keys import keyed, keyed_sections
+from kgcap.keys import keyed, keyed_sections, left_out
 
 PATH_KEYS = ("weights", "config", "labels", "durations", "source")
 SHARDED = ("frames", "dense_frames", "appearance", "motion", "regions", "transcripts", "masked")
@@ -55,6 +55,12 @@ class Step:
         return (
             keyed(self.section, self.settings) if self.section in SECTIONS else keyed_sections(self.settings)
         )
+
+    @property
+    def defaults(self) -> dict[str, Any]:
+        """The settings that do not."""
+        own = {self.section: self.settings} if self.section in SECTIONS else self.settings
+        return left_out({**own, **self.given})
 
     @property
     def section(self) -> str:

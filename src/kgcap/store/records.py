@@ -5,6 +5,7 @@ import os
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass, fields
 from pathlib import Path
+from typing import Any
 
 from kgcap.store.files import HEADER_KEY, check_header, write_json
 
@@ -16,7 +17,8 @@ class Record:
     """Files are named from the folder that holds `.records/`, so that it can be moved."""
 
     parameters: dict[str, str]  # a digest of each setting and of the user's files
-    edits: dict[str, str]  # the digest of each script or back end that was not as released
+    defaults: dict[str, Any]  # the settings that are in no key, as they were at their defaults
+    edits: dict[str, str]  # the digest of each file of its code that was not as released
     corrections: list[str]  # those of later releases that the code had
     inputs: dict[str, str]  # the SHA-256 of each
     outputs: dict[str, str]
