@@ -12,6 +12,12 @@ def digest(value: Any) -> str:
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:16]
 
 
+def file_hash(path: Path, algorithm: str = "sha256") -> str:
+    """Of the whole file, however large."""
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, algorithm).hexdigest()
+
+
 def file_stamp(path: Path) -> str:
     """Size and time of change, which cost no reading. Any other time counts as a change, an older one too."""
     status = path.stat()
@@ -22,4 +28,4 @@ def file_digest(path: Path) -> str:
     """A file's content where that is quick to read, else its stamp."""
     if path.stat().st_size > LARGEST_FILE_HASHED:
         return file_stamp(path)
-    return hashlib.sha256(path.read_bytes()).hexdigest()[:16]
+    return file_hash(path)[:16]

@@ -1,6 +1,5 @@
 """Downloading one file, resumably and against its checksum. The usual proxy variables are followed."""
 
-import hashlib
 import logging
 from collections.abc import Iterator
 from http import HTTPStatus
@@ -9,6 +8,7 @@ from pathlib import Path
 from urllib.error import HTTPError
 from urllib.request import Request, urlopen
 
+from kgcap.digests import file_hash
 from kgcap.errors import KgcapError, explain_system_error
 from kgcap.progress import progress
 
@@ -62,5 +62,4 @@ def matches(path: Path, checksum: str) -> bool:
     if not checksum:
         return True
     algorithm, _, digits = checksum.partition(":")
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, algorithm).hexdigest().startswith(digits)
+    return file_hash(path, algorithm).startswith(digits)

@@ -1,10 +1,11 @@
 """The SHA-256 of stored results. Each file is read once, and again only after something has touched it."""
 
-import hashlib
 import logging
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
+
+from kgcap.digests import file_hash
 
 CACHE = Path(".snakemake/checksums.txt")  # saves time only
 BYTES_BETWEEN_NOTICES = 10 * 2**30
@@ -24,8 +25,7 @@ class Checksums:
         # Unlike the time of modification, that of the last change cannot be set back.
         stamp = f"{status.st_ino}-{status.st_size}-{status.st_mtime_ns}-{status.st_ctime_ns}"
         if stamp not in self._known:
-            with path.open("rb") as file:
-                self._known[stamp] = hashlib.file_digest(file, "sha256").hexdigest()
+            self._known[stamp] = file_hash(path)
             with suppress(OSError), CACHE.open("a") as cache:
                 cache.write(f"\n{stamp} {self._known[stamp]}")
             self._read += status.st_size

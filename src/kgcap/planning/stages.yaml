@@ -50,7 +50,7 @@ digests:
   kgcap.datasets.videos: 01a542eff9384e0c
   kgcap.datasets.youcook2: df2e976ae1227dcd
   kgcap.delimited: 3c4cbf9367fbbb9b
-  kgcap.digests: b45ad2d9ef959df1
+  kgcap.digests: 02b9b7b37c727571
   kgcap.experiments.beside: f44be57d4a8db4d8
   kgcap.experiments.brief: 9724bbea47702223
   kgcap.experiments.caveats: c9da4b67669547fb
@@ -167,7 +167,7 @@ digests:
   kgcap.store.graphs: 87a19411d838ae4b
   kgcap.store.knowledge: 066ec495eec107a6
   kgcap.store.model: fe6644762d2ec58e
-  kgcap.store.parts: 258cba1818d3c929
+  kgcap.store.parts: f8b0bd410c359f55
   kgcap.store.predictions: 556c2415e915f36e
   kgcap.store.regions: c87ca6b4cac3ff59
   kgcap.store.run: d0bf196ef78bca91

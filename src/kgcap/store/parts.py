@@ -1,6 +1,5 @@
 """A shard in the making. Its videos go into one file after another, so a killed job loses only the last."""
 
-import hashlib
 import json
 import logging
 from collections.abc import Iterable, Iterator
@@ -11,6 +10,7 @@ from tempfile import TemporaryDirectory
 import h5py
 
 from kgcap import stopping
+from kgcap.digests import file_hash
 from kgcap.store.arrays import create_arrays, group_name, open_arrays
 from kgcap.store.files import Settings, replacing
 from kgcap.store.status import Status
@@ -82,7 +82,7 @@ class Parts:
             self._closing.close()
             if self._file is not None:
                 with replacing((part := self._paths()[-1]).with_suffix(".sha256")) as partial:
-                    partial.write_bytes(_checksum(part))
+                    partial.write_text(file_hash(part))
         self._file = None
 
     def _paths(self) -> list[Path]:
@@ -101,15 +101,10 @@ class Parts:
                 yield video, file[group_name(video)]
 
 
-def _checksum(path: Path) -> bytes:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest().encode()
-
-
 def _is_whole(path: Path) -> bool:
     """A part can lack its checksum: after a kill between the two, or if kgcap 0.1.0 wrote it."""
     if (noted := path.with_suffix(".sha256")).exists():
-        return noted.read_bytes() == _checksum(path)
+        return noted.read_bytes() == file_hash(path).encode()
     try:
         h5py.File(path, "r", locking=False).close()
     except OSError:
