@@ -36,25 +36,19 @@ def warning_of_show(project):
     return project.kgcap("show", "results/runs/r").partition("warning: ")[2]
 
 
-@on_cpu
-@pytest.mark.parametrize(
-    ("seed", "rounds"), [(0, 3), *(pytest.param(seed, 8, marks=long) for seed in range(1, 9))]
-)
-def test_any_history_ends_as_a_run_from_nothing(project, tmp_path, seed, rounds):
-    draw = random.Random(seed)
-    for _ in range(rounds):
-        print(edit(project, draw))
-        for _ in range(draw.randrange(3)):
-            print(draw.choice([delete, damage])(project, draw))
-        failure = draw.choice(FAILURES), draw.choice(["results", "runs", "runs"]), draw.randrange(4)
-        targets = draw.choice([[], [], ["train"]])
-        print(failure, targets, "struck" if fail(project, *failure, targets)[0] else "finished")
-        for _ in range(draw.randrange(3)):
-            print(draw.choice([edit, delete, damage])(project, draw))
-    project.kgcap(*RUN)
-    assert project.planned() == {}
+def befall(project, draw):
+    print(edit(project, draw))
+    for _ in range(draw.randrange(2)):
+        print(draw.choice([edit, delete, damage])(project, draw))
+    failure = draw.choice(FAILURES), draw.choice(["results", "runs", "runs"]), draw.randrange(4)
+    targets = draw.choice([[], [], ["train"]])
+    print(failure, targets, "struck" if fail(project, *failure, targets)[0] else "finished")
+    for _ in range(draw.randrange(3)):
+        print(draw.choice([edit, delete, damage])(project, draw))
 
-    fresh = project.copy(tmp_path / "fresh")
+
+def assert_as_from_nothing(project, folder):
+    fresh = project.copy(folder)
     for made in "results", ".snakemake":
         shutil.rmtree(fresh.folder / made)
     fresh.kgcap(*RUN)
@@ -64,6 +58,23 @@ def test_any_history_ends_as_a_run_from_nothing(project, tmp_path, seed, rounds)
     assert [path for path in expected if ours.get(path) != expected[path] and path.name != "run.json"] == []
     stated = [own.read("results/runs/r/run.json")["configuration"]["runs"] for own in (project, fresh)]
     assert stated[0] == stated[1]
+
+
+@on_cpu
+@pytest.mark.parametrize(
+    ("seed", "lengths"),
+    [(0, (1, 1)), *(pytest.param(seed, (1, 2, 4), marks=long) for seed in range(1, 7))],
+    ids=str,
+)
+def test_any_history_ends_as_a_run_from_nothing(project, tmp_path, seed, lengths):
+    """Compared after each stretch of failed runs, as a later mishap can make a job redo what was stale."""
+    draw = random.Random(seed)
+    for stretch, length in enumerate(lengths):
+        for _ in range(length):
+            befall(project, draw)
+        project.kgcap(*RUN)
+        assert project.planned() == {}
+        assert_as_from_nothing(project, tmp_path / f"fresh{stretch}")
 
 
 def test_a_failed_retraining_keeps_the_model_and_its_scores_are_marked(project):
