@@ -162,12 +162,16 @@ def test_forcing_and_touching_work_as_in_snakemake(project):
 
 
 def test_code_that_is_edited_during_a_run_and_put_back_is_not_taken_for_the_planned(project):
-    script = project.folder / "workflow/scripts/make_clips.py"
-    planned = f"{script.read_text()}Path({str(script)!r}).write_text('EDITED = True')\n"
-    script.write_text(planned)
-    project.kgcap(*RUN, "clips")
-    script.write_text(planned)
-    assert project.planned("clips") == {"make_clips": 1}
+    """The first job edits its own script, which it has read by then, and that of the next."""
+    scripts = [project.folder / f"workflow/scripts/{name}.py" for name in ("make_clips", "report_skipped")]
+    for script in scripts:
+        project.append(scripts[0], f"Path({str(script)!r}).open('a').write('EDITED = True')\n")
+    planned = [script.read_text() for script in scripts]
+    project.append("captions.csv", "a,another caption,train\n")
+    project.kgcap(*RUN, "frames")
+    for script, text in zip(scripts, planned, strict=True):
+        script.write_text(text)
+    assert project.planned("frames") == {"report_skipped": 1}
 
 
 def test_a_new_file_that_gives_the_same_words_still_reaches_the_model(project):

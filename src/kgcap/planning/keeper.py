@@ -28,6 +28,7 @@ class Keeper:
         check_answers(self._answers)
         self._ledger = Ledger(self._answers)
         self._inheritance, self._work = Inheritance(self._ledger), cache(_work)
+        self._as_planned: dict[Any, bool] = {}
 
     async def judge(self, jobs: Sequence[Any]) -> list[str]:
         """Why each must run, or nothing. The jobs are in the order in which they would."""
@@ -48,6 +49,7 @@ class Keeper:
         """Before a job is started or submitted."""
         if not (self._workflow.dryrun or self._workflow.touch):
             _usage(job).unlink(missing_ok=True)
+            self._as_planned[job] = not _changed_meanwhile(job, self._work(job))
 
     async def record(self, job: Any) -> None:
         """After a job that Snakemake takes to have succeeded."""
@@ -66,7 +68,7 @@ class Keeper:
                 raise KgcapError(
                     f"The job did not come to its end. See {job.log[0]}, and run again."
                 ) from None
-            made = not _changed_meanwhile(job, work)
+            made = self._as_planned[job]
         if made:
             with writing(work.outputs[0]):
                 self._ledger.record(work)
@@ -165,7 +167,7 @@ def _work(job: Any) -> Work:
 
 
 def _changed_meanwhile(job: Any, work: Work) -> bool:
-    """A job that started after an edit has not made what was planned, even if the edit is then undone."""
+    """A job that starts after an edit does not make what was planned, even if the edit is then undone."""
     try:
         now = job.rule.expand_params(job.wildcards_dict, job.input, job.output, job)[0]
         same = all(now[name] == value for name, value in work.parameters.items())
