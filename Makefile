@@ -21,12 +21,13 @@ test: .venv/installed
 		--dist loadgroup --no-loadscope-reorder
 
 test-slurm: .venv/installed
-	KGCAP_REAL_SLURM=1 CUDA_VISIBLE_DEVICES= $(BIN)/pytest --verbose --durations 10 tests/workflow/test_real_slurm.py
+	KGCAP_REAL_SLURM=1 CUDA_VISIBLE_DEVICES= $(BIN)/pytest --verbose --durations 10 tests/workflow/cluster/test_real_slurm.py
 
 lint: .venv/installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports
 	$(BIN)/snakefmt --check Snakefile workflow/rules resources/starter/Snakefile
 
 bench: EXTRAS := bench
@@ -36,7 +37,7 @@ bench: .venv/installed
 
 # Declares that the stages' code, as it is now, gives the released results. See docs/extending.md.
 digests: .venv/installed
-	$(BIN)/python -m kgcap.planning.releases
+	$(BIN)/python -m kgcap.workflow.reruns.releases
 
 # Keeps every pin that still fits. To move some: make lock UPGRADE='timm transformers'
 lock: | $(BIN)/uv

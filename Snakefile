@@ -7,16 +7,16 @@ from pathlib import Path
 from snakemake.utils import min_version
 
 from kgcap.errors import KgcapError
-from kgcap.home import HOME, RESOURCES
-from kgcap.jobs import WORKFLOW_PROCESS
-from kgcap.planning import layout
-from kgcap.planning.briefs import Briefs
-from kgcap.planning.checks import list_missing
-from kgcap.planning.closing import closing_words, list_outdated
-from kgcap.planning.config_files import read_config_files
-from kgcap.planning.hooks import keep_records
-from kgcap.planning.plan import Plan, one_of
-from kgcap.planning.study import Study
+from kgcap.utils.home import HOME, RESOURCES
+from kgcap.workflow.jobs import WORKFLOW_PROCESS
+from kgcap.workflow.planning import layout
+from kgcap.workflow.planning.experiments import ExperimentTasks
+from kgcap.workflow.preflight.checks import list_missing
+from kgcap.workflow.summary import closing_words, list_outdated
+from kgcap.config.files import read_config_files
+from kgcap.workflow.reruns.hooks import keep_records
+from kgcap.workflow.planning.plan import Plan, one_of
+from kgcap.workflow.planning.study import Study
 
 min_version("9.27")
 
@@ -54,7 +54,7 @@ def guard():
 with guard():
     study = Study(config, RESOURCES, " and ".join(dict.fromkeys(map(str, config_files))))
     plan = Plan(study, HOME, guard)
-    briefs = Briefs(plan)
+    tasks = ExperimentTasks(plan)
     keeper = keep_records(workflow, plan)
 
 # Jobs log their own progress.
@@ -89,7 +89,7 @@ include: "workflow/rules/report.smk"
 rule all:
     default_target: True
     input:
-        plan.run_targets("scores.json") if study.own else lambda job: briefs.require(study.published),
+        plan.run_targets("scores.json") if study.own else lambda job: tasks.require(study.published),
         [layout.REPORT] * study.options.report.by_default,
 
 

@@ -10,11 +10,11 @@ from pathlib import Path
 import numpy as np
 from sklearn.feature_extraction.text import TfidfVectorizer
 
-from kgcap.datasets.sources import load_json
-from kgcap.scoring import cider
-from kgcap.scoring.ngrams import count_ngrams
-from kgcap.scoring.ptb import tokenize
-from kgcap.spans import spoken
+from kgcap.data.alignment import spoken
+from kgcap.data.datasets.sources import load_json
+from kgcap.metrics import cider
+from kgcap.metrics.ngrams import count_ngrams
+from kgcap.metrics.ptb import tokenize
 from kgcap.store.arrays import Shards
 from kgcap.store.clips import Clip, read_clips
 from kgcap.store.transcripts import Segment, read_transcripts

@@ -10,14 +10,14 @@ from pathlib import Path
 
 import numpy as np
 
-from kgcap.backends import BACKENDS, load_backend
-from kgcap.concepts.labels import whole_pieces
-from kgcap.concepts.tagging import NOT_CONCEPTS, Tagger
-from kgcap.concepts.wordpieces import read_pieces
-from kgcap.config import Concepts
-from kgcap.datasets.readers import READERS, read_annotations
+from kgcap.config.backends import BACKENDS, load_backend
+from kgcap.config.schema import Concepts
+from kgcap.data.datasets.readers import READERS, read_annotations
+from kgcap.data.wordpieces import Pieces
 from kgcap.errors import KgcapError
-from kgcap.pieces import Pieces
+from kgcap.extract.concepts.labels import whole_pieces
+from kgcap.extract.concepts.tagging import NOT_CONCEPTS, Tagger
+from kgcap.extract.concepts.wordpieces import read_pieces
 from kgcap.store.clips import Clip
 
 

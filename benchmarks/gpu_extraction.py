@@ -15,13 +15,14 @@ import torch
 from pairs.timing import race
 from safetensors.torch import save_file
 
-from kgcap.backends import BACKENDS
-from kgcap.config import Appearance
-from kgcap.features import appearance, timm_model
-from kgcap.home import RESOURCES
-from kgcap.media.video import SampledVideo
+from kgcap.config.backends import BACKENDS
+from kgcap.config.schema import Appearance
+from kgcap.data.media.video import SampledVideo
+from kgcap.extract.appearance import stage as appearance
+from kgcap.extract.appearance import timm_model
 from kgcap.store.arrays import create_arrays
 from kgcap.store.frames import append_frames
+from kgcap.utils.home import RESOURCES
 
 VIDEOS, FRAMES = 32, 32
 

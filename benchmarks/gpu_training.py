@@ -15,11 +15,11 @@ import numpy as np
 import torch
 from pairs.generated import generate, paper_run
 
-from kgcap.backends import backend_module
-from kgcap.config import Run
+from kgcap.config.backends import backend_module
+from kgcap.config.schema import Run
 from kgcap.training import examples as textkg_examples
 from kgcap.training.batches import epoch_batches
-from kgcap.training.feeding import Feeder
+from kgcap.training.loader import Feeder
 from kgcap.training.trainer import Trainer
 
 TRAINING_CAPTIONS = 6513 * 20

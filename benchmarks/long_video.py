@@ -17,9 +17,9 @@ from pathlib import Path
 import av
 import numpy as np
 
-from kgcap.home import RESOURCES
-from kgcap.media.audio import SAMPLE_RATE, read_sound
-from kgcap.media.video import SampledVideo
+from kgcap.data.media.audio import SAMPLE_RATE, read_sound
+from kgcap.data.media.video import SampledVideo
+from kgcap.utils.home import RESOURCES
 
 FPS, TARGET = 12, 1.5
 

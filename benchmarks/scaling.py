@@ -18,8 +18,8 @@ from pairs.generated import generate, paper_run
 from pairs.inputs import DEMO, DEMO_DATASET, TRIPLES, run_workflow
 from pairs.processes import Usage, in_new_process
 
-from kgcap.home import HOME
 from kgcap.training.stage import train_model
+from kgcap.utils.home import HOME
 
 FACTOR, MOST_TIME, MOST_MEMORY = 10, 12, 1.25
 CAT = {"captioner": {"backend": "cat"}, "training": {"epochs": 1}}

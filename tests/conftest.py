@@ -4,21 +4,25 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+pytest_plugins = ["scoring_fixtures"]
+
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")
 
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """Tests that share a costly fixture share a process: those of a file, and all of tests/new_user.
+    """Tests that share a costly fixture share a process: those of a file, and all of tests/cli.
 
     The slowest start first, so that no process is left alone with them at the end.
     """
-    items.sort(key=lambda item: item.path.parent.name not in ("new_user", "workflow", "features", "training"))
-    for item in items:
-        group = (
-            "new_user" if item.path.parent.name == "new_user" else f"{item.path.parent.name}.{item.path.stem}"
+    items.sort(
+        key=lambda item: (
+            item.path.parent.name not in ("cli", "workflow", "reruns", "cluster", "regions", "training")
         )
+    )
+    for item in items:
+        group = "cli" if item.path.parent.name == "cli" else f"{item.path.parent.name}.{item.path.stem}"
         item.add_marker(pytest.mark.xdist_group(group))
 
 

@@ -5,9 +5,9 @@ from functools import cache
 
 import torch
 
-from kgcap.config import Backbone, Training
-from kgcap.models.cat import Cat
-from kgcap.models.textkg import TextKG
+from kgcap.config.schema import Backbone, Training
+from kgcap.models.cat.network import Cat
+from kgcap.models.textkg.network import TextKG
 from kgcap.training.cat import bare_backbone
 from kgcap.training.cat_examples import CatExamples
 from kgcap.training.examples import Examples

@@ -12,13 +12,13 @@ from typing import NamedTuple
 
 import torch
 
-from kgcap.config import Decoding
-from kgcap.scoring.cider import cider
-from kgcap.scoring.ptb import tokenize
+from kgcap.config.schema import Decoding
+from kgcap.metrics.cider import cider
+from kgcap.metrics.ptb import tokenize
 from kgcap.training import textkg as captioner
 from kgcap.training.batches import epoch_batches
 from kgcap.training.decoding import caption_clips
-from kgcap.training.feeding import Feeder
+from kgcap.training.loader import Feeder
 from kgcap.training.trainer import Trainer
 from pairs.inputs import REAL, Prepared, msrvtt, prepare
 from pairs.timing import ROUNDS, Result, agreed, compare

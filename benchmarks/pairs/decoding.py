@@ -11,7 +11,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from kgcap.config import Decoding
+from kgcap.config.schema import Decoding
 from kgcap.training.decoding import search
 from pairs import captioners
 from pairs.timing import ROUNDS, Laps, Result, agreed, compare, race

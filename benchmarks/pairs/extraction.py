@@ -20,9 +20,10 @@ import torch.nn.functional as F
 from PIL import Image
 from torch import Tensor
 
-from kgcap.config import Appearance, Frames
-from kgcap.features import appearance, timm_model
-from kgcap.media.stage import sample_frames
+from kgcap.config.schema import Appearance, Frames
+from kgcap.data.media.stage import sample_frames
+from kgcap.extract.appearance import stage as appearance
+from kgcap.extract.appearance import timm_model
 from kgcap.store.arrays import Shards
 from kgcap.store.frames import frame_batches
 from pairs.inputs import DEMO, FOLDER, REAL

@@ -6,11 +6,10 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from kgcap.backbones import swin
-from kgcap.config import Recipe, Run
-from kgcap.home import RESOURCES
-from kgcap.media.video import SampledVideo
-from kgcap.planning.settings import load_config
+from kgcap.config.loader import load_config
+from kgcap.config.schema import Recipe, Run
+from kgcap.data.media.video import SampledVideo
+from kgcap.models.cat.backbones import swin
 from kgcap.store import concepts, vocabulary
 from kgcap.store.arrays import create_arrays
 from kgcap.store.clips import Clip, write_clips
@@ -21,6 +20,7 @@ from kgcap.store.regions import Detections, write_regions
 from kgcap.store.sources import Sources
 from kgcap.store.spans import write_spans
 from kgcap.store.transcripts import Segment, write_transcripts
+from kgcap.utils.home import RESOURCES
 
 SECONDS, CAPTION_WORDS, SPOKEN_WORDS = 15, 9, 40
 WORDS = [f"w{number}" for number in range(30_522 - len(concepts.MARKS))]

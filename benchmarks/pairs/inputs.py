@@ -13,11 +13,11 @@ from typing import Any
 
 import yaml
 
-from kgcap.config import Recipe
-from kgcap.home import HOME, RESOURCES
-from kgcap.planning.plan import Plan
-from kgcap.planning.study import Study
+from kgcap.config.schema import Recipe
 from kgcap.store.sources import Sources
+from kgcap.utils.home import HOME, RESOURCES
+from kgcap.workflow.planning.plan import Plan
+from kgcap.workflow.planning.study import Study
 
 FOLDER, DEMO = Path("results/bench").absolute(), RESOURCES / "demo"
 REAL = Path(os.environ["KGCAP_REAL_DATA"]).absolute() if os.environ.get("KGCAP_REAL_DATA") else None

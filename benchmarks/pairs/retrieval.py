@@ -11,11 +11,11 @@ from collections.abc import Iterator
 import numpy as np
 from sentence_transformers import SentenceTransformer
 
+from kgcap.data.alignment import clip_labels, spoken
+from kgcap.extract.weights.pretrained import model_folder
 from kgcap.knowledge import sbert
 from kgcap.knowledge.candidates import find_candidates, in_words
 from kgcap.knowledge.retrieval import retrieve_knowledge
-from kgcap.pretrained import model_folder
-from kgcap.spans import clip_labels, spoken
 from kgcap.store.arrays import Shards
 from kgcap.store.clips import read_clips
 from kgcap.store.graphs import read_graph

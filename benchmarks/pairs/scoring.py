@@ -7,10 +7,10 @@ from pycocoevalcap.bleu.bleu import Bleu
 from pycocoevalcap.cider.cider import Cider
 from pycocoevalcap.rouge.rouge import Rouge
 
-from kgcap.scoring import bleu, cider, rouge
-from kgcap.scoring.ngrams import count_ngrams
-from kgcap.scoring.ptb import tokenize_all
-from kgcap.scoring.references import read_references
+from kgcap.evaluation.scoring.references import read_references
+from kgcap.metrics import bleu, cider, rouge
+from kgcap.metrics.ngrams import count_ngrams
+from kgcap.metrics.ptb import tokenize_all
 from pairs.inputs import DEMO, REAL
 from pairs.timing import Result, agreed, compare, race
 

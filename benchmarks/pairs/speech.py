@@ -14,10 +14,10 @@ from huggingface_hub import hf_hub_download
 from piper import PiperVoice, SynthesisConfig
 from whisper.normalizers import EnglishTextNormalizer
 
-from kgcap.config import Speech
-from kgcap.media.audio import read_sound
-from kgcap.speech.stage import Listener
-from kgcap.speech.whisper_model import load_whisper
+from kgcap.config.schema import Speech
+from kgcap.data.media.audio import read_sound
+from kgcap.extract.speech.stage import Listener
+from kgcap.extract.speech.whisper_model import load_whisper
 from pairs.inputs import FOLDER
 from pairs.timing import Result, agreed, compare, race
 

@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 import torch
 
-from kgcap.config import Training
+from kgcap.config.schema import Training
 from kgcap.models.interface import Captions, Share
 from kgcap.training.batches import Pass
-from kgcap.training.feeding import Feeder
+from kgcap.training.loader import Feeder
 from kgcap.training.trainer import Trainer
 from kgcap.training.usable import ClipSource
 from pairs import captioners

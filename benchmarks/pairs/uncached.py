@@ -8,8 +8,9 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from kgcap.models import cat, textkg_tokens
-from kgcap.models.textkg import TextKG
+from kgcap.models.cat import network as cat
+from kgcap.models.textkg import tokens as textkg_tokens
+from kgcap.models.textkg.network import TextKG
 from kgcap.store.concepts import MASK
 from kgcap.store.vocabulary import PAD
 

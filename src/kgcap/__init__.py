@@ -1,35 +1,38 @@
 """Knowledge-augmented video captioning. The names here are the whole public Python API."""
 
 import os
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from kgcap import telemetry
 from kgcap.errors import KgcapError
-from kgcap.home import SNAKEFILE
+from kgcap.renamed import Aliases
+from kgcap.utils import telemetry
+from kgcap.utils.home import SNAKEFILE
 
 if TYPE_CHECKING:
     import networkx
 
-    from kgcap.captioning.model import Model
-    from kgcap.probe import CatCaptioner
+    from kgcap.inference.model import Model
+    from kgcap.inference.probe import CatCaptioner
 
 __all__ = ["SNAKEFILE", "KgcapError", "load_cat", "load_graph", "load_model"]
 
 # The command, the Snakefile and every job import this package before any library.
 telemetry.turn_off()
+sys.meta_path.append(Aliases())
 
 
 def load_model(folder: str | os.PathLike[str]) -> "Model":
     """The TextKG or CAT in a run's `model` folder. Its method `caption` takes a video file."""
-    from kgcap.captioning.model import Model
+    from kgcap.inference.model import Model
 
     return Model(Path(folder))
 
 
 def load_cat(folder: str | os.PathLike[str]) -> "CatCaptioner":
     """The CAT in a run's `model` folder, for probing: its `caption` can hide pictures and swap concepts."""
-    from kgcap.probe import CatCaptioner
+    from kgcap.inference.probe import CatCaptioner
 
     return CatCaptioner(Path(folder))
 

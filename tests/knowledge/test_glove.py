@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from made_glove import WORDS, glove_text, write_glove
 
-from kgcap.config import Words
+from kgcap.config.schema import Words
 from kgcap.errors import KgcapError
 from kgcap.knowledge import glove
 

@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 
 import kgcap
 from kgcap.cli import main
-from kgcap.config import SpecificGraph
+from kgcap.config.schema import SpecificGraph
+from kgcap.data.words import join_words, split_words
 from kgcap.knowledge.general import export_general_graph, keywords
 from kgcap.knowledge.specific import build_specific_graph
 from kgcap.knowledge.textblob_phrases import phrases
@@ -16,7 +17,6 @@ from kgcap.store import graphs
 from kgcap.store.clips import Clip, write_clips
 from kgcap.store.graphs import read_graph, write_graph
 from kgcap.store.transcripts import Segment, write_transcripts
-from kgcap.words import join_words, split_words
 
 
 @pytest.fixture

@@ -1,10 +1,10 @@
 import torch
 from made_data import add_words, small_recipe
 
-from kgcap.config import Regions
+from kgcap.config.schema import Regions
+from kgcap.data.alignment import clip_labels
 from kgcap.knowledge.spoken_objects import spoken_nouns, write_spoken_objects
-from kgcap.models.textkg import TextKG
-from kgcap.spans import clip_labels
+from kgcap.models.textkg.network import TextKG
 from kgcap.store.arrays import Shards
 from kgcap.store.clips import Clip, write_clips
 from kgcap.store.sources import Sources

@@ -5,7 +5,7 @@ from made_stanza import conllu, write_stanza
 from stanza.resources import common
 from stanza.utils.conll import CoNLL
 
-from kgcap.config import SpecificGraph
+from kgcap.config.schema import SpecificGraph
 from kgcap.errors import KgcapError
 from kgcap.knowledge import stanza_phrases
 

@@ -7,10 +7,10 @@ from made_cat import TOY_SWIN, random_pixels, toy_swin
 from safetensors.torch import save_file
 from torchvision.models.video import Swin3D_B_Weights, SwinTransformer3d, swin3d_b
 
-from kgcap.backbones import frame_model, swin
-from kgcap.backbones.stage import prepare_backbone
-from kgcap.config import Backbone
+from kgcap.config.schema import Backbone
 from kgcap.errors import KgcapError
+from kgcap.models.cat.backbones import frame_model, swin
+from kgcap.models.cat.backbones.stage import prepare_backbone
 from kgcap.store.model import open_weights
 
 

@@ -22,8 +22,8 @@ from made_cat import (
 )
 from torch import nn
 
-from kgcap.config import Training
-from kgcap.models.cat import CONCEPT, VIDEO, WORD
+from kgcap.config.schema import Training
+from kgcap.models.cat.network import CONCEPT, VIDEO, WORD
 from kgcap.store.concepts import MASK
 from kgcap.store.vocabulary import END, PAD, START
 from kgcap.training.cat_examples import mask_words

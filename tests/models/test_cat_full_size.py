@@ -6,12 +6,12 @@ import pytest
 import torch
 from made_cat import masked_captions, pack, random_context, random_pixels
 
-from kgcap.backbones import swin
-from kgcap.config import Backbone, Cat, Decoding, Training
-from kgcap.models import cat
-from kgcap.pretrained import best_device
+from kgcap.config.schema import Backbone, Cat, Decoding, Training
+from kgcap.models.cat import network as cat
+from kgcap.models.cat.backbones import swin
 from kgcap.training.decoding import search
 from kgcap.training.trainer import Trainer
+from kgcap.utils.device import best_device
 
 pytestmark = pytest.mark.skipif(
     not (torch.cuda.is_available() or os.environ.get("KGCAP_FULL_SIZE")),

@@ -9,11 +9,11 @@ import torch
 import torch.nn.functional as F
 from torch.nn.attention import SDPBackend, sdpa_kernel
 
-from kgcap.config import Decoding, Training
+from kgcap.config.schema import Decoding, Training
 from kgcap.training.batches import epoch_batches
 from kgcap.training.cat_examples import CatExamples
 from kgcap.training.decoding import search
-from kgcap.training.feeding import Feeder
+from kgcap.training.loader import Feeder
 from kgcap.training.trainer import Trainer
 
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")

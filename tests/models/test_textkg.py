@@ -123,7 +123,7 @@ def test_a_triple_reaches_the_output_only_through_its_region(part, monkeypatch):
         assert not torch.allclose(old[:3], new[:3])
         assert torch.equal(old[3:], new[3:])  # the other clip
 
-    from kgcap.models import textkg
+    from kgcap.models.textkg import network as textkg
 
     read = textkg.read_with_knowledge
 

@@ -4,7 +4,7 @@ import pytest
 from kgcap.errors import KgcapError
 from kgcap.store import files
 from kgcap.store.arrays import create_arrays, open_arrays
-from kgcap.store.carried import carry
+from kgcap.store.bundle import carry
 from kgcap.store.tables import read_table, write_table
 
 

@@ -12,16 +12,17 @@ import numpy as np
 import pytest
 from made_data import DEMO
 
-from kgcap import stopping
-from kgcap.config import Appearance, Frames, Motion, Regions, Speech
-from kgcap.features import appearance, regions
-from kgcap.media.dense import sample_dense_frames
-from kgcap.media.stage import sample_frames
-from kgcap.motion import stage as motion
-from kgcap.speech import stage as speech
+from kgcap.config.schema import Appearance, Frames, Motion, Regions, Speech
+from kgcap.data.media.dense import sample_dense_frames
+from kgcap.data.media.stage import sample_frames
+from kgcap.extract.appearance import stage as appearance
+from kgcap.extract.motion import stage as motion
+from kgcap.extract.regions import stage as regions
+from kgcap.extract.speech import stage as speech
 from kgcap.store.arrays import Shards
 from kgcap.store.parts import in_parts
 from kgcap.store.regions import Detections
+from kgcap.utils import stopping
 
 # Percent-encoded, as HDF5 sorts them, these are in another order.
 VIDEOS = {
@@ -107,7 +108,7 @@ def test_a_finished_job_keeps_its_parts_only_if_told_to_stop(told, tmp_path):
     script = f"""
 import os, signal, types
 from snakemake.iocontainers import Namedlist
-from kgcap.jobs import resumable
+from kgcap.workflow.jobs import resumable
 job = types.SimpleNamespace(
     rule="r", wildcards=[], log=["r.log"], threads=1, resources={{}}, params={{}}, input=Namedlist(),
     output=["results/data/a.h5"],

@@ -1,4 +1,4 @@
-"""A working folder that kgcap 0.1.0 (commit f577258) wrote, kept as tests/upgrade/first_release.tar.xz.
+"""A working folder that kgcap 0.1.0 (commit f577258) wrote, kept as an archive beside its tests.
 
 The archive is a record of that release, and is not made anew for later ones. With that commit installed,
 `python tests/support/first_release.py` made it. Its videos are the demo's, which `unpack` adds.
@@ -23,7 +23,7 @@ from made_data import DEMO, ROOT
 from made_glove import glove_text
 from made_imports import write_hdf5_features
 
-ARCHIVE = ROOT / "tests/upgrade/first_release.tar.xz"
+ARCHIVE = ROOT / "tests/workflow/upgrade/first_release.tar.xz"
 CAT, CUP, ROCKET = "a cat is sitting", "a cup is on a table", "a rocket stands"
 CLIPS = {
     "cat_zoom": (CAT, "train"),

@@ -16,10 +16,10 @@ from detectron2.engine import DefaultPredictor
 from detectron2.modeling import build_model
 from PIL import Image
 
-from kgcap.config import Regions
+from kgcap.config.schema import Regions
 from kgcap.errors import KgcapError
-from kgcap.features.detectron2_model import load
-from kgcap.features.detectron2_pickle import convert
+from kgcap.extract.regions.detectron2_model import load
+from kgcap.extract.regions.detectron2_pickle import convert
 
 
 def stock_answer(settings, picture):

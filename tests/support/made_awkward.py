@@ -14,8 +14,8 @@ from made_data import DEMO
 from made_videos import tenths, tone, write_video
 from PIL import Image
 
-from kgcap.media.audio import read_sound
-from kgcap.media.video import SampledVideo
+from kgcap.data.media.audio import read_sound
+from kgcap.data.media.video import SampledVideo
 
 NAMES = ["a b.mp4", 'it\'s "so".mp4', "{key} $HOME.mp4", "café.mp4", "-x.mp4", "007.mp4", "7.mp4"]
 

@@ -2,10 +2,10 @@
 
 import torch
 
-from kgcap.config import TextKG as Settings
+from kgcap.config.schema import TextKG as Settings
 from kgcap.models.interface import Captions
-from kgcap.models.textkg import TextKG
-from kgcap.models.textkg_tokens import Context, Sizes
+from kgcap.models.textkg.network import TextKG
+from kgcap.models.textkg.tokens import Context, Sizes
 from kgcap.store.vocabulary import END, START
 
 

@@ -3,12 +3,12 @@
 import torch
 
 import kgcap
-from kgcap.backends import backend_module
-from kgcap.config import Recipe
-from kgcap.home import HOME, RESOURCES
-from kgcap.planning.plan import Plan
-from kgcap.planning.study import Study
+from kgcap.config.backends import backend_module
+from kgcap.config.schema import Recipe
 from kgcap.store.sources import Sources
+from kgcap.utils.home import HOME, RESOURCES
+from kgcap.workflow.planning.plan import Plan
+from kgcap.workflow.planning.study import Study
 
 
 def stored_examples(project, name, monkeypatch):

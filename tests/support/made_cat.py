@@ -7,10 +7,10 @@ import torch
 from made_data import ANIMALS, seeded_vectors
 from PIL import Image
 
-from kgcap.backbones import swin
-from kgcap.backbones.stored import Stored
-from kgcap.config import Backbone, Cat, Recipe
-from kgcap.models import cat
+from kgcap.config.schema import Backbone, Cat, Recipe
+from kgcap.models.cat import network as cat
+from kgcap.models.cat.backbones import swin
+from kgcap.models.cat.backbones.stored import Stored
 from kgcap.models.interface import Captions
 from kgcap.store.arrays import create_arrays
 from kgcap.store.clips import Clip, write_clips

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from kgcap.config import Recipe, Words
+from kgcap.config.schema import Recipe, Words
 from kgcap.knowledge import vocabulary
 from kgcap.store.arrays import create_arrays, group_name
 from kgcap.store.clips import Clip, write_clips

@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import unquote, urlsplit
 
-from kgcap.telemetry import SWITCHES
+from kgcap.utils.telemetry import SWITCHES
 
 CHUNK = 60_000
 

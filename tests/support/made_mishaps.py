@@ -66,9 +66,10 @@ def tiny_project(folder):
     project.append("captions.csv", "\n".join(["video,caption,split", *rows, ""]))
     project.append("speech.csv", "".join(["video,text\n", *(f"{video},green eyes\n" for video in CLIPS)]))
     project.append("glove.txt", glove_text(4))
-    project.append("src/kgcap/features/colour.py", COLOUR)
+    project.append("src/kgcap/extract/appearance/colour.py", COLOUR)
     project.append(
-        "src/kgcap/backends.py", 'BACKENDS["appearance"]["colour"] = Backend("kgcap.features.colour")'
+        "src/kgcap/config/backends.py",
+        'BACKENDS["appearance"]["colour"] = Backend("kgcap.extract.appearance.colour")',
     )
     project.append("src/sitecustomize.py", SITECUSTOMIZE)
     return project
@@ -121,7 +122,7 @@ def edit(project, draw):
         "reference": lambda: swap("captions.csv", "f,the cup", "f,one man"),
         "speech": lambda: swap("speech.csv", "a,green", "a,coffee"),
         "vectors": lambda: swap("glove.txt", "\nrocket ", "\nzebra "),
-        "code": lambda: swap("src/kgcap/features/colour.py", "= 255", "= 128"),
+        "code": lambda: swap("src/kgcap/extract/appearance/colour.py", "= 255", "= 128"),
         "video": video,
     }
     edits[name := draw.choice([*edits, "rate", "rate"])]()

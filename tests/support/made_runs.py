@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from kgcap.experiments.brief import RunFiles
-from kgcap.scoring.stage import score_run
+from kgcap.evaluation.experiments.tasks import RunFiles
+from kgcap.evaluation.scoring.stage import score_run
 from kgcap.store.files import write_json
 from kgcap.store.predictions import write_predictions
 from kgcap.store.run import write_run

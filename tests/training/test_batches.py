@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from kgcap.config import Training
+from kgcap.config.schema import Training
 from kgcap.store.clips import Clip
 from kgcap.training.batches import epoch_batches
 from kgcap.training.trainer import rate_factor

@@ -11,22 +11,22 @@ from made_data import ANIMALS
 from marks import on_cpu
 from PIL import Image
 
-from kgcap import stopping
-from kgcap.backends import BACKENDS
-from kgcap.concepts.labels import label_concepts
-from kgcap.config import Concepts, Decoding
-from kgcap.datasets.readers import read_annotations
+from kgcap.config.backends import BACKENDS
+from kgcap.config.schema import Concepts, Decoding
+from kgcap.data.datasets.readers import read_annotations
+from kgcap.data.media.dense import sample_dense_frames
 from kgcap.errors import KgcapError
-from kgcap.media.dense import sample_dense_frames
+from kgcap.extract.concepts.labels import label_concepts
 from kgcap.store.clips import write_clips
 from kgcap.store.model import read_model, write_weights
 from kgcap.store.sources import Sources
 from kgcap.training import cat_examples, loop
 from kgcap.training.batches import epoch_batches
-from kgcap.training.feeding import Feeder
+from kgcap.training.loader import Feeder
 from kgcap.training.predict import predict
 from kgcap.training.stage import train_model
 from kgcap.training.trainer import Trainer
+from kgcap.utils import stopping
 
 SWIN = {"backend": "swin", "model": "tiny", "weights": "unread", "size": 32}
 

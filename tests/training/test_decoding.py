@@ -4,7 +4,7 @@ import pytest
 import torch
 from made_batches import one_clip, packed, random_context, random_model
 
-from kgcap.config import Decoding
+from kgcap.config.schema import Decoding
 from kgcap.models import layers
 from kgcap.store.vocabulary import END, UNKNOWN
 from kgcap.training.decoding import search

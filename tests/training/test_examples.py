@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 from made_data import add_words, animal_sources, write_region_shard
 
-from kgcap.config import Tokens
+from kgcap.config.schema import Tokens
 from kgcap.errors import KgcapError
 from kgcap.store.clips import Clip, write_clips
 from kgcap.store.knowledge import Fact, write_knowledge

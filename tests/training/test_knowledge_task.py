@@ -10,7 +10,7 @@ from dataclasses import replace
 import numpy as np
 from made_data import add_words, small_recipe, write_region_shard
 
-from kgcap.config import Decoding
+from kgcap.config.schema import Decoding
 from kgcap.knowledge.retrieval import retrieve_knowledge
 from kgcap.store.clips import Clip, write_clips
 from kgcap.store.graphs import write_graph

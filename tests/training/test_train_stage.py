@@ -17,18 +17,18 @@ from pycocotools.coco import COCO
 from safetensors import safe_open
 from safetensors.torch import save_file
 
-from kgcap import stopping
-from kgcap.config import Decoding, Training
+from kgcap.config.schema import Decoding, Training
 from kgcap.errors import KgcapError
 from kgcap.store.model import read_model
 from kgcap.training import loop
 from kgcap.training.predict import predict
 from kgcap.training.stage import train_model
 from kgcap.training.trainer import Trainer
+from kgcap.utils import stopping
 
 KILLED_RUN = """
 import os, pickle, signal, sys, torch
-from kgcap import stopping
+from kgcap.utils import stopping
 from kgcap.training import stage, trainer
 threads, step, arguments = pickle.load(sys.stdin.buffer)
 torch.set_num_threads(threads)

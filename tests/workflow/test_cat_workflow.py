@@ -9,10 +9,10 @@ from made_data import DEMO
 from made_project import Project
 
 import kgcap
-from kgcap.captioning.extractors import Extractors
-from kgcap.captioning.folder import Folder
-from kgcap.captioning.footage import open_footage
 from kgcap.cli import main
+from kgcap.inference.extractors import Extractors
+from kgcap.inference.folder import Folder
+from kgcap.inference.new_video import open_new_video
 
 CAPTIONS = """video,caption,split
 cat_zoom,a cat is sitting,train
@@ -152,10 +152,10 @@ def test_a_setting_reruns_only_what_reads_it(project, changes, jobs):
 @pytest.mark.parametrize(
     ("file", "jobs"),
     [
-        ("models/textkg.py", runs(1)),
-        ("models/cat_video.py", JOINED | runs(3)),
-        ("backbones/frame_model.py", {"prepare_backbone": 1} | runs(1)),
-        ("backbones/swin.py", {}),
+        ("models/textkg/network.py", runs(1)),
+        ("models/cat/video.py", JOINED | runs(3)),
+        ("models/cat/backbones/frame_model.py", {"prepare_backbone": 1} | runs(1)),
+        ("models/cat/backbones/swin.py", {}),
     ],
 )
 def test_changed_code_reruns_only_what_runs_it(project, file, jobs):
@@ -197,11 +197,11 @@ def test_a_part_of_a_video_can_be_captioned(models):
 
 def test_a_part_is_chosen_before_its_frames_are_thinned(finished):
     extractors = Extractors(Folder(finished.folder / "results/runs/frozen"))
-    with open_footage(DEMO / "videos/cat_then_coffee.mp4", extractors) as footage:
-        expected = [footage.cat_clip(span, 1) for span in [(0, 1.5), (4, 5.5)]]
+    with open_new_video(DEMO / "videos/cat_then_coffee.mp4", extractors) as new_video:
+        expected = [new_video.cat_clip(span, 1) for span in [(0, 1.5), (4, 5.5)]]
         extractors.appearance = extractors.appearance.model_copy(update={"frames_per_video": 1})
-        assert (footage.cat_clip((0, 1.5), 1) == expected[0]).all()
-        assert (footage.cat_clip((4, 5.5), 1) == expected[1]).all()
+        assert (new_video.cat_clip((0, 1.5), 1) == expected[0]).all()
+        assert (new_video.cat_clip((4, 5.5), 1) == expected[1]).all()
 
 
 @pytest.mark.parametrize("run", ["tuned", "joined"])

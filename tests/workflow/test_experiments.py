@@ -9,9 +9,9 @@ from made_glove import write_glove
 from made_imports import write_hdf5_features, write_hdf5_regions
 from made_project import Project
 
-from kgcap.planning.study import Study
 from kgcap.store.graphs import read_graph
 from kgcap.store.transcripts import read_transcripts
+from kgcap.workflow.planning.study import Study
 
 SPLITS = dict(zip("abcdefg", ["train"] * 3 + ["val"] * 2 + ["test"] * 2, strict=True))
 CONFIG = {

@@ -9,7 +9,7 @@ from made_data import DEMO
 from made_project import Project
 
 from kgcap.cli import main
-from kgcap.planning.holdings import shard_of
+from kgcap.workflow.preflight.video_index import shard_of
 
 CAPTIONS = """video,caption,split
 cat_zoom,a cat is sitting,train
@@ -118,20 +118,20 @@ def test_a_setting_reruns_its_stage_and_what_follows(project, changes, jobs):
 @pytest.mark.parametrize(
     ("file", "jobs"),
     [
-        ("src/kgcap/datasets/table.py", CLIPS),
-        ("src/kgcap/media/video.py", FRAMES),
-        ("src/kgcap/features/timm_model.py", {"extract_appearance": 2} | TRAIN),
-        ("src/kgcap/features/detr.py", {"extract_regions": 2} | RETRIEVE),
-        ("src/kgcap/features/dinov2.py", {}),
-        ("src/kgcap/speech/whisper_model.py", SPEECH),
+        ("src/kgcap/data/datasets/table.py", CLIPS),
+        ("src/kgcap/data/media/video.py", FRAMES),
+        ("src/kgcap/extract/appearance/timm_model.py", {"extract_appearance": 2} | TRAIN),
+        ("src/kgcap/extract/regions/detr.py", {"extract_regions": 2} | RETRIEVE),
+        ("src/kgcap/extract/appearance/dinov2.py", {}),
+        ("src/kgcap/extract/speech/whisper_model.py", SPEECH),
         ("src/kgcap/knowledge/textblob_phrases.py", {"build_specific_graph": 1} | RETRIEVE),
         ("src/kgcap/knowledge/conceptnet.py", GENERAL),
-        ("src/kgcap/spans.py", GENERAL | {"report_skipped": 2}),
+        ("src/kgcap/data/alignment.py", GENERAL | {"report_skipped": 2}),
         ("src/kgcap/knowledge/candidates.py", RETRIEVE),
         ("src/kgcap/knowledge/vocabulary.py", WORDS),
         ("src/kgcap/models/layers.py", TRAIN),
         ("workflow/scripts/predict.py", PREDICT),
-        ("src/kgcap/scoring/rouge.py", SCORE),
+        ("src/kgcap/metrics/rouge.py", SCORE),
     ],
 )
 def test_changed_code_reruns_its_stage_and_what_follows(project, file, jobs):

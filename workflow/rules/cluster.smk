@@ -2,12 +2,12 @@ import shutil
 
 import snakemake_executor_plugin_slurm
 
-from kgcap.gpu import check_gpu_apart
-from kgcap.jobs import PLANNED_CODE
-from kgcap.planning import slurm_plugin
-from kgcap.planning.cluster import ask_limits, read_site
-from kgcap.planning.config_files import freeze
-from kgcap.planning.needs import Needs
+from kgcap.utils.gpu import check_gpu_apart
+from kgcap.workflow.jobs import PLANNED_CODE
+from kgcap.workflow.cluster import slurm_plugin
+from kgcap.workflow.cluster.site import ask_limits, read_site
+from kgcap.workflow.cluster.frozen_config import freeze
+from kgcap.workflow.cluster.needs import Needs
 
 JOB_CORES = "KGCAP_JOB_CORES"
 

@@ -1,5 +1,5 @@
 import kgcap
-from kgcap.planning.environments import detectron2_environment
+from kgcap.workflow.cluster.environments import detectron2_environment
 
 # For the script, which runs in another Python. As params, they would redo the extraction after a reinstall.
 os.environ["KGCAP_WORKFLOW_PACKAGE"] = kgcap.__file__

@@ -1,4 +1,4 @@
-from kgcap.planning.supplies import FILE_RECEIPT, MODEL_RECEIPT
+from kgcap.workflow.preflight.assets import FILE_RECEIPT, MODEL_RECEIPT
 
 
 def fetched(stage):

@@ -1,22 +1,22 @@
-from kgcap.planning.briefs import PROBES
+from kgcap.workflow.planning.experiments import PROBES
 
 
 rule paper:
     input:
-        lambda job: briefs.require(study.published),
+        lambda job: tasks.require(study.published),
 
 
 for name, experiment in study.experiments.items():
     if workflow.is_rule(name):
         sys.exit(f"error: {name} is already a rule of the workflow. Give the experiment another name.")
     probes = experiment.kind in PROBES
-    kind = ("predict", lambda name=name: briefs.first_run(name)) if probes else ("light",)
+    kind = ("predict", lambda name=name: tasks.first_run(name)) if probes else ("light",)
 
     rule:
         name:
             name
         input:
-            briefs.inputs(name),
+            tasks.inputs(name),
         output:
             [f"{layout.EXPERIMENT.format(name=name)}/{file}" for file in experiment.files],
         log:
@@ -26,8 +26,8 @@ for name, experiment in study.experiments.items():
         resources:
             **needs.resources(*kind),
         params:
-            brief=briefs.passed(name),
-            content=briefs.tracked(name),
+            task=tasks.passed(name),
+            content=tasks.tracked(name),
             code=plan.code("make_experiment"),
         script:
             "../scripts/make_experiment.py"

@@ -1,18 +1,18 @@
 from functools import cache
 
-from kgcap.digests import digest
-from kgcap.planning.code import page_digest
-from kgcap.planning.reporting import plan_report, report_inputs
+from kgcap.utils.digests import digest
+from kgcap.workflow.reruns.code import page_digest
+from kgcap.workflow.planning.report import plan_report, report_inputs
 
 
 @cache
-def report_brief():
-    return plan_report(plan, briefs, workflow.dag_settings.targets or ["all"])
+def report_task():
+    return plan_report(plan, tasks, workflow.dag_settings.targets or ["all"])
 
 
 rule report:
     input:
-        lambda job: report_inputs(report_brief()),
+        lambda job: report_inputs(report_task()),
     output:
         layout.REPORT,
     log:
@@ -22,8 +22,8 @@ rule report:
     resources:
         **needs.resources("light"),
     params:
-        brief=lambda job, output: report_brief(),
-        content=lambda job: digest(repr(report_brief())),
+        task=lambda job, output: report_task(),
+        content=lambda job: digest(repr(report_task())),
         code=plan.code("write_report"),
         page=lambda job: page_digest(),
     script:

@@ -1,4 +1,4 @@
-from kgcap.scoring import meteor
+from kgcap.metrics import meteor
 
 
 rule predict:

@@ -1,4 +1,4 @@
-from kgcap.planning import carrying
+from kgcap.workflow.planning import bundling
 
 
 rule prepare_backbone:
@@ -26,8 +26,8 @@ rule train_model:
         clips=plan.run_clips,
         # Training waits for the reports, which can be fatal, but is not redone for a new one.
         reports=lambda job: ancient(plan.run_reports(job)),
-        made=lambda job: list(carrying.made_files(plan, job).values()),
-        fetched=lambda job: ancient(carrying.receipts(plan, job)),
+        made=lambda job: list(bundling.made_files(plan, job).values()),
+        fetched=lambda job: ancient(bundling.receipts(plan, job)),
     output:
         directory("results/runs/{key}/model"),
     log:
@@ -40,9 +40,9 @@ rule train_model:
         settings=lambda job, output: plan.steps["model"][job.key].settings,
         provenance=plan.provenance,
         resume=lambda job, output: f"results/resume/{job.key}",
-        made=lambda job, output: carrying.made_files(plan, job),
-        brought=lambda job, output: carrying.brought_files(plan, job),
-        carried=lambda job: carrying.brought_digest(plan, job),
+        made=lambda job, output: bundling.made_files(plan, job),
+        brought=lambda job, output: bundling.brought_files(plan, job),
+        carried=lambda job: bundling.brought_digest(plan, job),
         decoding=lambda job, output: plan.runs[job.key].settings.decoding.model_dump(),
         copies=lambda job, output: "results/copies",
         code=plan.code("train_model", "model"),

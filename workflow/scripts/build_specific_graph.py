@@ -1,8 +1,8 @@
 from pathlib import Path
 
-from kgcap.config import SpecificGraph
-from kgcap.jobs import paths, running
+from kgcap.config.schema import SpecificGraph
 from kgcap.knowledge.specific import build_specific_graph
+from kgcap.workflow.jobs import paths, running
 
 with running(snakemake):
     build_specific_graph(

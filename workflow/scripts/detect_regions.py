@@ -11,9 +11,9 @@ spec = spec_from_file_location("kgcap", os.environ["KGCAP_WORKFLOW_PACKAGE"])
 sys.modules["kgcap"] = module_from_spec(spec)
 spec.loader.exec_module(sys.modules["kgcap"])
 
-from kgcap.config import Regions
-from kgcap.features.regions import extract_regions
-from kgcap.jobs import resumable
+from kgcap.config.schema import Regions
+from kgcap.extract.regions.stage import extract_regions
+from kgcap.workflow.jobs import resumable
 
 with resumable(snakemake) as resume:
     extract_regions(

@@ -1,7 +1,7 @@
 from pathlib import Path
 
-from kgcap.downloads import fetch_file
-from kgcap.jobs import running
+from kgcap.extract.weights.downloads import fetch_file
+from kgcap.workflow.jobs import running
 
 with running(snakemake):
     job = snakemake.params

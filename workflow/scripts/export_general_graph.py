@@ -1,7 +1,7 @@
 from pathlib import Path
 
-from kgcap.jobs import paths, running
 from kgcap.knowledge.general import export_general_graph
+from kgcap.workflow.jobs import paths, running
 
 with running(snakemake):
     export_general_graph(

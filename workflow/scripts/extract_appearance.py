@@ -1,8 +1,8 @@
 from pathlib import Path
 
-from kgcap.config import Appearance
-from kgcap.features.appearance import extract_appearance
-from kgcap.jobs import resumable
+from kgcap.config.schema import Appearance
+from kgcap.extract.appearance.stage import extract_appearance
+from kgcap.workflow.jobs import resumable
 
 with resumable(snakemake) as resume:
     extract_appearance(

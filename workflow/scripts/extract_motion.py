@@ -1,8 +1,8 @@
 from pathlib import Path
 
-from kgcap.config import Motion
-from kgcap.jobs import resumable
-from kgcap.motion.stage import extract_motion
+from kgcap.config.schema import Motion
+from kgcap.extract.motion.stage import extract_motion
+from kgcap.workflow.jobs import resumable
 
 with resumable(snakemake) as resume:
     extract_motion(

@@ -1,8 +1,8 @@
 from pathlib import Path
 
-from kgcap.config import Regions
-from kgcap.features.regions import extract_regions
-from kgcap.jobs import resumable
+from kgcap.config.schema import Regions
+from kgcap.extract.regions.stage import extract_regions
+from kgcap.workflow.jobs import resumable
 
 with resumable(snakemake) as resume:
     extract_regions(

@@ -1,8 +1,8 @@
 from pathlib import Path
 
-from kgcap.config import Regions
-from kgcap.jobs import running
+from kgcap.config.schema import Regions
 from kgcap.knowledge.spoken_objects import write_spoken_objects
+from kgcap.workflow.jobs import running
 
 with running(snakemake):
     write_spoken_objects(

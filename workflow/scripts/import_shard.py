@@ -1,7 +1,7 @@
 from pathlib import Path
 
-from kgcap.importers.stage import import_videos
-from kgcap.jobs import paths, running
+from kgcap.data.importers.stage import import_videos
+from kgcap.workflow.jobs import paths, running
 
 with running(snakemake):
     import_videos(

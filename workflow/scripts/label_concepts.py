@@ -1,8 +1,8 @@
 from pathlib import Path
 
-from kgcap.concepts.labels import label_concepts
-from kgcap.config import Concepts
-from kgcap.jobs import running
+from kgcap.config.schema import Concepts
+from kgcap.extract.concepts.labels import label_concepts
+from kgcap.workflow.jobs import running
 
 with running(snakemake):
     label_concepts(

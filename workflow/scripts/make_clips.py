@@ -1,8 +1,8 @@
 from pathlib import Path
 
-from kgcap.datasets.collection import AnnotationFile
-from kgcap.datasets.stage import make_clips
-from kgcap.jobs import running
+from kgcap.data.datasets.collection import AnnotationFile
+from kgcap.data.datasets.stage import make_clips
+from kgcap.workflow.jobs import running
 
 with running(snakemake):
     files = [AnnotationFile(Path(path), split) for path, split in snakemake.params.annotations]

@@ -1,7 +1,7 @@
 from pathlib import Path
 
-from kgcap.experiments.stage import make_experiment
-from kgcap.jobs import running
+from kgcap.evaluation.experiments.stage import make_experiment
+from kgcap.workflow.jobs import running
 
 with running(snakemake):
-    make_experiment(snakemake.params.brief, Path(snakemake.output[0]).parent)
+    make_experiment(snakemake.params.task, Path(snakemake.output[0]).parent)

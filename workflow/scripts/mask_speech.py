@@ -1,8 +1,8 @@
 from pathlib import Path
 
-from kgcap.config import Masking
-from kgcap.jobs import running
-from kgcap.speech.masking import mask_transcripts
+from kgcap.config.schema import Masking
+from kgcap.extract.speech.masking import mask_transcripts
+from kgcap.workflow.jobs import running
 
 with running(snakemake):
     mask_transcripts(

@@ -1,11 +1,11 @@
 from pathlib import Path
 
-from kgcap.config import Decoding
-from kgcap.jobs import running
+from kgcap.config.schema import Decoding
 from kgcap.store.files import write_json
 from kgcap.store.model import DECODING
 from kgcap.store.sources import Sources
 from kgcap.training.predict import predict
+from kgcap.workflow.jobs import running
 
 with running(snakemake):
     settings = Decoding(**snakemake.params.settings)

@@ -1,9 +1,9 @@
 from pathlib import Path
 
-from kgcap.concepts.regions import predict_concepts
-from kgcap.config import Parser, Recipe
-from kgcap.jobs import resumable
+from kgcap.config.schema import Parser, Recipe
 from kgcap.store.sources import Sources
+from kgcap.training.parser import predict_concepts
+from kgcap.workflow.jobs import resumable
 
 with resumable(snakemake) as resume:
     settings = dict(snakemake.params.settings)

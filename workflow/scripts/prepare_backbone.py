@@ -1,8 +1,8 @@
 from pathlib import Path
 
-from kgcap.backbones.stage import prepare_backbone
-from kgcap.config import Backbone
-from kgcap.jobs import running
+from kgcap.config.schema import Backbone
+from kgcap.models.cat.backbones.stage import prepare_backbone
+from kgcap.workflow.jobs import running
 
 with running(snakemake):
     prepare_backbone(Backbone(**snakemake.params.settings), Path(snakemake.output[0]))

@@ -1,7 +1,7 @@
 from pathlib import Path
 
-from kgcap.jobs import paths, running
-from kgcap.media.skipped import report_skipped
+from kgcap.data.media.skipped import report_skipped
+from kgcap.workflow.jobs import paths, running
 
 with running(snakemake):
     report_skipped(

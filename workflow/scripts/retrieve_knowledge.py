@@ -1,8 +1,8 @@
 from pathlib import Path
 
-from kgcap.jobs import running
 from kgcap.knowledge.retrieval import retrieve_knowledge
 from kgcap.store.sources import Sources
+from kgcap.workflow.jobs import running
 
 with running(snakemake):
     settings = snakemake.params.settings

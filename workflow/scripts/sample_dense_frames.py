@@ -1,7 +1,7 @@
 from pathlib import Path
 
-from kgcap.jobs import resumable
-from kgcap.media.dense import sample_dense_frames
+from kgcap.data.media.dense import sample_dense_frames
+from kgcap.workflow.jobs import resumable
 
 with resumable(snakemake) as resume:
     sample_dense_frames(

@@ -1,8 +1,8 @@
 from pathlib import Path
 
-from kgcap.config import Frames
-from kgcap.jobs import resumable
-from kgcap.media.stage import sample_frames
+from kgcap.config.schema import Frames
+from kgcap.data.media.stage import sample_frames
+from kgcap.workflow.jobs import resumable
 
 with resumable(snakemake) as resume:
     sample_frames(

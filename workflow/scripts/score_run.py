@@ -1,8 +1,8 @@
 from pathlib import Path
 
-from kgcap.jobs import paths, running
-from kgcap.scoring.stage import score_run
+from kgcap.evaluation.scoring.stage import score_run
 from kgcap.store.run import write_run
+from kgcap.workflow.jobs import paths, running
 
 with running(snakemake):
     score_run(

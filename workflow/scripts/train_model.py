@@ -1,14 +1,14 @@
 from pathlib import Path
 
-from kgcap.config import Recipe
-from kgcap.jobs import running
-from kgcap.stopping import defer_stop
-from kgcap.store.carried import carry
+from kgcap.config.schema import Recipe
+from kgcap.store.bundle import carry
 from kgcap.store.files import write_json
 from kgcap.store.model import DECODING
 from kgcap.store.sources import Sources
 from kgcap.training.launch import Shape
 from kgcap.training.stage import train_model
+from kgcap.utils.stopping import defer_stop
+from kgcap.workflow.jobs import running
 
 with running(snakemake):
     defer_stop()

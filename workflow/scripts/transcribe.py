@@ -1,8 +1,8 @@
 from pathlib import Path
 
-from kgcap.config import Speech
-from kgcap.jobs import resumable
-from kgcap.speech.stage import transcribe_videos
+from kgcap.config.schema import Speech
+from kgcap.extract.speech.stage import transcribe_videos
+from kgcap.workflow.jobs import resumable
 
 with resumable(snakemake) as resume:
     transcribe_videos(

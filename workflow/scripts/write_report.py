@@ -1,7 +1,7 @@
 from pathlib import Path
 
-from kgcap.jobs import running
-from kgcap.report.stage import write_report
+from kgcap.evaluation.report.stage import write_report
+from kgcap.workflow.jobs import running
 
 with running(snakemake):
-    write_report(snakemake.params.brief, Path(snakemake.output[0]))
+    write_report(snakemake.params.task, Path(snakemake.output[0]))

@@ -9,8 +9,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from textblob.en.inflect import pluralize
 
+from kgcap.data.words import label_names
 from kgcap.store.knowledge import Fact
-from kgcap.words import label_names
 
 # Relations whose name does not read as English once its words are parted.
 WORDINGS = {

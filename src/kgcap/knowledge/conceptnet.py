@@ -8,7 +8,7 @@ from functools import lru_cache
 from itertools import islice
 from pathlib import Path
 
-from kgcap.delimited import (
+from kgcap.data.delimited import (
     DELIMITERS,
     HEAD_LINES,
     Columns,
@@ -22,10 +22,10 @@ from kgcap.delimited import (
     split_line,
     uses_decimal_comma,
 )
+from kgcap.data.words import node_name
 from kgcap.errors import KgcapError
 from kgcap.knowledge.conceptnet_lite import database_edges, is_database
 from kgcap.store.graphs import Edge
-from kgcap.words import node_name
 
 BLOCK = 1 << 16  # characters of the dump
 _ENGLISH_PAIR = re.compile(r"\t/c/en/[^\t\n]*+\t/c/en/.*")

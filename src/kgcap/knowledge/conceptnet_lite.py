@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
 
-from kgcap.delimited import reading_text
+from kgcap.data.delimited import reading_text
 from kgcap.errors import KgcapError
 
 MAGIC = b"SQLite format 3\0"

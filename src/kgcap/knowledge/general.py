@@ -6,15 +6,15 @@ from pathlib import Path
 
 from textblob.en.inflect import singularize
 
+from kgcap.data.alignment import spoken
+from kgcap.data.words import split_words
 from kgcap.knowledge.conceptnet import read_edges
 from kgcap.knowledge.function_words import FUNCTION_WORDS
-from kgcap.progress import progress
-from kgcap.spans import spoken
 from kgcap.store.clips import read_clips
 from kgcap.store.concepts import read_labels
 from kgcap.store.graphs import write_edges
 from kgcap.store.transcripts import read_transcripts
-from kgcap.words import split_words
+from kgcap.utils.progress import progress
 
 LONGEST_KEYWORD = 3
 

@@ -14,11 +14,11 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from kgcap import checkpoints
-from kgcap.config import Words
-from kgcap.delimited import MAX_LINE, line_error, read_lines, reading_text
+from kgcap.config import checkpoints
+from kgcap.config.schema import Words
+from kgcap.data.delimited import MAX_LINE, line_error, read_lines, reading_text
 from kgcap.errors import KgcapError
-from kgcap.hub import hub_files
+from kgcap.extract.weights.hub import hub_files
 
 Vectors = NDArray[np.float32]
 

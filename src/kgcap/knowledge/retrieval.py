@@ -7,16 +7,16 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from kgcap.data.alignment import clip_labels, spoken
 from kgcap.knowledge.candidates import find_candidates, in_words
 from kgcap.knowledge.sbert import Encoder, Vectors
-from kgcap.progress import progress
-from kgcap.spans import clip_labels, spoken
 from kgcap.store.arrays import Shards
 from kgcap.store.clips import read_clips
 from kgcap.store.graphs import read_graph
 from kgcap.store.knowledge import Fact, Retrieved, write_knowledge
 from kgcap.store.sources import Sources
 from kgcap.store.transcripts import read_transcripts
+from kgcap.utils.progress import progress
 
 log = logging.getLogger(__name__)
 

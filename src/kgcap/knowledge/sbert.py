@@ -6,10 +6,11 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from kgcap import checkpoints
-from kgcap.config import Words
-from kgcap.pretrained import best_device, loading, model_files, model_folder
-from kgcap.progress import progress
+from kgcap.config import checkpoints
+from kgcap.config.schema import Words
+from kgcap.extract.weights.pretrained import loading, model_files, model_folder
+from kgcap.utils.device import best_device
+from kgcap.utils.progress import progress
 
 Vectors = NDArray[np.float32]
 TEXTS_AT_ONCE = 2048

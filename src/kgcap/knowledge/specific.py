@@ -5,12 +5,12 @@ from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
-from kgcap.backends import load_backend
-from kgcap.config import SpecificGraph
-from kgcap.progress import progress
+from kgcap.config.backends import load_backend
+from kgcap.config.schema import SpecificGraph
 from kgcap.store.clips import read_clips
 from kgcap.store.graphs import write_graph
 from kgcap.store.transcripts import read_transcripts
+from kgcap.utils.progress import progress
 
 log = logging.getLogger(__name__)
 

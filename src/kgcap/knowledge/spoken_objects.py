@@ -7,14 +7,14 @@ from pathlib import Path
 import numpy as np
 from textblob.en import parse
 
-from kgcap.config import Regions
+from kgcap.config.schema import Regions
+from kgcap.data.alignment import timed_words
+from kgcap.data.words import split_words
 from kgcap.knowledge.function_words import FUNCTION_WORDS
-from kgcap.progress import progress
-from kgcap.spans import timed_words
 from kgcap.store.arrays import TEXT, create_arrays, group_name
 from kgcap.store.status import read_status
 from kgcap.store.transcripts import Segment, read_transcripts
-from kgcap.words import split_words
+from kgcap.utils.progress import progress
 
 _split = lru_cache(2**16)(split_words)
 

@@ -9,12 +9,13 @@ from typing import Any
 import stanza
 from stanza.resources import common as resources
 
-from kgcap.config import SpecificGraph
+from kgcap.config.published import Download
+from kgcap.config.schema import SpecificGraph
 from kgcap.errors import KgcapError
+from kgcap.extract.weights.pretrained import loading, loading_weights
 from kgcap.knowledge.function_words import is_phrase_word
-from kgcap.pretrained import best_device, loading, loading_weights
-from kgcap.published import Download
 from kgcap.store.graphs import Triple
+from kgcap.utils.device import best_device
 
 PROCESSORS = ("tokenize", "pos", "lemma", "depparse")
 TEXTS_AT_ONCE = 256

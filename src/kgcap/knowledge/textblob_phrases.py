@@ -9,7 +9,7 @@ from itertools import pairwise
 
 from textblob.en import lexicon, parse
 
-from kgcap.config import SpecificGraph
+from kgcap.config.schema import SpecificGraph
 from kgcap.knowledge.function_words import is_phrase_word
 from kgcap.store.graphs import Triple
 

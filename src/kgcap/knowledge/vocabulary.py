@@ -6,18 +6,18 @@ from pathlib import Path
 
 import numpy as np
 
-from kgcap.backends import load_backend
-from kgcap.config import Words
+from kgcap.config.backends import load_backend
+from kgcap.config.schema import Words
+from kgcap.data.alignment import clip_labels, spoken
+from kgcap.data.words import label_words, split_words
 from kgcap.errors import KgcapError
-from kgcap.progress import progress
-from kgcap.spans import clip_labels, spoken
 from kgcap.store.arrays import Shards
 from kgcap.store.clips import Clip, read_clips
 from kgcap.store.knowledge import Fact, Knowledge
 from kgcap.store.sources import Sources
 from kgcap.store.transcripts import read_transcripts
 from kgcap.store.vocabulary import MARKS, Vocabulary, write_vocabulary
-from kgcap.words import label_words, split_words
+from kgcap.utils.progress import progress
 
 log = logging.getLogger(__name__)
 

@@ -8,8 +8,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from kgcap.digests import digest
 from kgcap.errors import KgcapError, explain_system_error
+from kgcap.utils.digests import digest
 
 FORMAT_VERSION = 1
 HEADER_KEY = "kgcap"

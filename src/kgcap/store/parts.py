@@ -9,11 +9,11 @@ from tempfile import TemporaryDirectory
 
 import h5py
 
-from kgcap import stopping
-from kgcap.digests import file_hash
 from kgcap.store.arrays import create_arrays, group_name, open_arrays
 from kgcap.store.files import Settings, replacing
 from kgcap.store.status import Status
+from kgcap.utils import stopping
+from kgcap.utils.digests import file_hash
 
 log = logging.getLogger(__name__)
 

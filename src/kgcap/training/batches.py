@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kgcap.config import Training
+from kgcap.config.schema import Training
 from kgcap.store.clips import Clip
 
 BATCHES_IN_POOL = 16

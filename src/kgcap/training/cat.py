@@ -4,10 +4,10 @@ from typing import Any
 
 import torch
 
-from kgcap.backbones.interface import Network
-from kgcap.backends import backend_module
-from kgcap.config import Recipe
-from kgcap.models.cat import Cat
+from kgcap.config.backends import backend_module
+from kgcap.config.schema import Recipe
+from kgcap.models.cat.backbones.interface import Network
+from kgcap.models.cat.network import Cat
 from kgcap.store.model import open_weights
 from kgcap.store.sources import Sources
 from kgcap.training.cat_examples import CatExamples

@@ -9,10 +9,10 @@ import numpy as np
 import torch
 from numpy.random import Generator
 
-from kgcap.config import Recipe
-from kgcap.models.cat import Context, State
+from kgcap.config.schema import Recipe
+from kgcap.data.wordpieces import Pieces
+from kgcap.models.cat.network import Context, State
 from kgcap.models.interface import Captions
-from kgcap.pieces import Pieces
 from kgcap.store.arrays import Shards
 from kgcap.store.clips import Clip, checkpoint_split, read_clips
 from kgcap.store.concepts import MARKS, MASK, read_labels

@@ -8,10 +8,10 @@ from typing import Any
 
 import torch
 
-from kgcap import stopping
 from kgcap.store.files import HEADER_KEY, check_header, make_header, reading, replacing
-from kgcap.training import team
+from kgcap.training import distributed
 from kgcap.training.trainer import Trainer
+from kgcap.utils import stopping
 
 log = logging.getLogger(__name__)
 
@@ -38,16 +38,16 @@ class Checkpoint:
 
     def after_step(self, record: dict[str, Any]) -> None:
         """If any process was told to stop, all stop here."""
-        (stops,) = team.add_up([stopping.asked.is_set()])
+        (stops,) = distributed.add_up([stopping.asked.is_set()])
         if stops or self._timer.due:
             self.save(record)
         if stops:
             log.info("saved at step %d", self._trainer.step)
-            team.add_up([0])  # none leaves before the state is written
+            distributed.add_up([0])  # none leaves before the state is written
             raise stopping.StoppedError
 
     def save(self, record: dict[str, Any]) -> None:
-        if team.rank():
+        if distributed.rank():
             return
         header = make_header("resume", self._trainer.settings.model_dump())
         # Given a name and not a file, torch hides why a write fails.

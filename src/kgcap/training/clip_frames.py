@@ -6,11 +6,11 @@ import h5py
 import numpy as np
 from PIL import Image
 
-from kgcap.spans import within
+from kgcap.data.alignment import within
 from kgcap.store.frames import read_picture
 from kgcap.store.spans import span_index
-from kgcap.timeline import middles
 from kgcap.training.arrays import Array, read_rows
+from kgcap.utils.spacing import middles
 
 CENTRE = (0.5, 0.5)
 

@@ -6,12 +6,12 @@ from functools import lru_cache
 import numpy as np
 import torch
 
-from kgcap.config import Tokens
-from kgcap.models.textkg_tokens import Context
+from kgcap.config.schema import Tokens
+from kgcap.data.words import label_words, split_words
+from kgcap.models.textkg.tokens import Context
 from kgcap.store.knowledge import Retrieved
 from kgcap.store.vocabulary import UNKNOWN
 from kgcap.training.arrays import Array, id_rows, stack_padded
-from kgcap.words import label_words, split_words
 
 NO_FEATURES = np.zeros((0, 0), np.float32)
 

@@ -5,15 +5,15 @@ from typing import Any
 
 import torch
 
-from kgcap.config import Decoding
+from kgcap.config.schema import Decoding
 from kgcap.errors import KgcapError
 from kgcap.models.interface import Captioner
-from kgcap.pretrained import best_device
-from kgcap.progress import progress
 from kgcap.store.clips import Clip
 from kgcap.store.vocabulary import END, PAD, START, UNKNOWN
-from kgcap.training import team
+from kgcap.training import distributed
 from kgcap.training.usable import ClipSource
+from kgcap.utils.device import best_device
+from kgcap.utils.progress import progress
 
 
 @torch.inference_mode()
@@ -69,10 +69,10 @@ def caption_clips(
     device, size = best_device(), examples.clips_at_once
     ordered = sorted(clips, key=examples.length)
     entries: dict[Clip, dict[str, Any]] = {}
-    for first in progress(range(0, len(ordered), size)[team.rank() :: team.size()], "batches"):
+    for first in progress(range(0, len(ordered), size)[distributed.rank() :: distributed.size()], "batches"):
         batch = ordered[first : first + size]
         state = model.encode(examples.context(batch).to(device))
         found = search(model, state, len(batch), examples.longest_caption, settings, device)
         entries |= zip(batch, examples.entries(found, state), strict=True)
-    entries = dict(team.gather(list(entries.items())))
+    entries = dict(distributed.gather(list(entries.items())))
     return [entries[clip] for clip in clips]

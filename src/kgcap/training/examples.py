@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 import torch
 
-from kgcap.config import Tokens
+from kgcap.config.schema import Tokens
+from kgcap.data.alignment import aligned, region_frames, spoken, within
+from kgcap.data.words import join_words
 from kgcap.models.interface import Captions
-from kgcap.models.textkg_tokens import Context, Sizes
-from kgcap.spans import aligned, region_frames, spoken, within
+from kgcap.models.textkg.tokens import Context, Sizes
 from kgcap.store.arrays import Shards
 from kgcap.store.clips import Clip, checkpoint_split, read_clips
 from kgcap.store.knowledge import Knowledge
@@ -18,12 +19,11 @@ from kgcap.store.sources import Sources
 from kgcap.store.status import read_status
 from kgcap.store.transcripts import read_transcripts
 from kgcap.store.vocabulary import END, START, UNKNOWN, read_vocabulary
-from kgcap.timeline import evenly
 from kgcap.training.arrays import Array, feature_size, read_rows, stack_padded
 from kgcap.training.batches import Pass
 from kgcap.training.contexts import NO_FEATURES, ContextMaker, as_batch, best_scored
 from kgcap.training.usable import CLIPS_AT_ONCE, usable_clips, video_ends
-from kgcap.words import join_words
+from kgcap.utils.spacing import evenly
 
 CACHED_BYTES = 2**28
 

@@ -18,7 +18,7 @@ import torch.distributed as dist
 
 from kgcap.errors import KgcapError
 
-HELPER, TASK, ARRIVED = "kgcap.training.helper", "task", "arrived"
+HELPER, TASK, ARRIVED = "kgcap.training.worker", "task", "arrived"
 SECONDS_TO_LEAVE = 10
 
 
@@ -36,7 +36,7 @@ ALONE = Shape()
 
 @contextmanager
 def leading(shape: Shape, task: str) -> Iterator[None]:
-    """Inside, this process is the first of a team, whose others run `kgcap.training.helper` on the task."""
+    """Inside, this process is the first of a team, whose others run `kgcap.training.worker` on the task."""
     if shape == ALONE:
         yield
         return

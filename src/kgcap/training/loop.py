@@ -9,18 +9,18 @@ from typing import Any
 
 from torch import Tensor
 
-from kgcap.config import Decoding, Training
-from kgcap.pretrained import best_device
-from kgcap.progress import progress
-from kgcap.scoring.cider import cider
-from kgcap.scoring.ptb import tokenize
-from kgcap.training import team
+from kgcap.config.schema import Decoding, Training
+from kgcap.metrics.cider import cider
+from kgcap.metrics.ptb import tokenize
+from kgcap.training import distributed
 from kgcap.training.batches import epoch_batches
 from kgcap.training.checkpoint import Checkpoint
 from kgcap.training.decoding import caption_clips
-from kgcap.training.feeding import Feeder
+from kgcap.training.loader import Feeder
 from kgcap.training.trainer import Trainer
 from kgcap.training.usable import ClipSource
+from kgcap.utils.device import best_device
+from kgcap.utils.progress import progress
 
 log = logging.getLogger(__name__)
 
@@ -60,7 +60,7 @@ def fit(model: Any, examples: ClipSource, settings: Training, resume: Path) -> R
         feeder = Feeder(examples, settings)
         with closing(feeder(batches, trainer.step)) as fed:
             for batch, parts in zip(progress(batches, "steps"), fed, strict=True):
-                record.losses.append(trainer.learn(parts, stand_in=len(batch) <= team.rank()))
+                record.losses.append(trainer.learn(parts, stand_in=len(batch) <= distributed.rank()))
                 checkpoint.after_step(vars(record))
 
         trainer.check_weights()

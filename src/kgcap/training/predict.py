@@ -4,14 +4,14 @@ import logging
 from pathlib import Path
 from typing import Any
 
-from kgcap.backends import backend_module
-from kgcap.config import Decoding, Recipe
+from kgcap.config.backends import backend_module
+from kgcap.config.schema import Decoding, Recipe
 from kgcap.errors import KgcapError
-from kgcap.pretrained import best_device
 from kgcap.store.model import read_model
 from kgcap.store.predictions import write_predictions
 from kgcap.store.sources import Sources
 from kgcap.training.decoding import caption_clips
+from kgcap.utils.device import best_device
 
 log = logging.getLogger(__name__)
 

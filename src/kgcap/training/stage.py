@@ -10,12 +10,9 @@ from typing import Any
 
 import torch
 
-from kgcap.backends import backend_module
-from kgcap.config import Recipe
-from kgcap.digests import digest, file_digest
-from kgcap.keys import keyed_sections
-from kgcap.pretrained import best_device
-from kgcap.stopping import stop_if_asked
+from kgcap.config.backends import backend_module
+from kgcap.config.keys import keyed_sections
+from kgcap.config.schema import Recipe
 from kgcap.store.clips import read_clips
 from kgcap.store.files import replacing_folder
 from kgcap.store.model import write_model
@@ -24,7 +21,10 @@ from kgcap.store.sources import Sources
 from kgcap.store.status import read_status
 from kgcap.training.launch import ALONE, Shape, leading
 from kgcap.training.loop import fit
-from kgcap.versions import versions
+from kgcap.utils.device import best_device
+from kgcap.utils.digests import digest, file_digest
+from kgcap.utils.stopping import stop_if_asked
+from kgcap.utils.versions import versions
 
 log = logging.getLogger(__name__)
 

@@ -5,9 +5,9 @@ from typing import Any
 
 import torch
 
-from kgcap.config import Recipe
-from kgcap.models.textkg import TextKG
-from kgcap.models.textkg_tokens import Sizes
+from kgcap.config.schema import Recipe
+from kgcap.models.textkg.network import TextKG
+from kgcap.models.textkg.tokens import Sizes
 from kgcap.store.sources import Sources
 from kgcap.store.vocabulary import Vocabulary
 from kgcap.training.examples import Examples

@@ -12,11 +12,11 @@ import torch
 from torch import Tensor, nn
 from torch.nn.parallel import DistributedDataParallel
 
-from kgcap.config import Training
+from kgcap.config.schema import Training
 from kgcap.errors import KgcapError
 from kgcap.models.interface import Captions, Share
 from kgcap.store.model import not_finite
-from kgcap.training import team
+from kgcap.training import distributed
 
 
 def rate_factor(step: int, steps: int, warmup: float) -> float:
@@ -45,7 +45,7 @@ class Trainer:
         self.average = copy.deepcopy(self.model).eval().requires_grad_(False)
         self._weights, self._averaged = list(self.model.parameters()), list(self.average.parameters())
         self._loss: Any = _Loss(self.model)
-        if team.size() > 1:
+        if distributed.size() > 1:
             # No buffer changes in training. Only the newest PyTorch has another name for that option.
             with warnings.catch_warnings(action="ignore", category=FutureWarning):
                 self._loss = DistributedDataParallel(
@@ -77,23 +77,23 @@ class Trainer:
         A process that has no share of the step must still take part, with a `stand_in` that counts nothing.
         """
         # Dropout is seeded by the step, so no generator's state has to be saved.
-        seeds = np.random.SeedSequence([self.settings.seed, self.step]).generate_state(team.size())
-        torch.manual_seed(int(seeds[team.rank()]))
+        seeds = np.random.SeedSequence([self.settings.seed, self.step]).generate_state(distributed.size())
+        torch.manual_seed(int(seeds[distributed.rank()]))
         for group in self.optimizer.param_groups:
             group["lr"] = group["peak"] * rate_factor(self.step, self.steps, self.settings.warmup)
         self.optimizer.zero_grad()
         counts = np.array(
             [[captions.targets.count_nonzero(), captions.counts().sum()] for _, captions in parts]
         ) * (not stand_in)
-        shares = (counts / team.add_up(counts.sum(axis=0).tolist())).tolist()
+        shares = (counts / distributed.add_up(counts.sum(axis=0).tolist())).tolist()
         own = torch.zeros((), device=self.device)
         for number, ((context, captions), share) in enumerate(zip(parts, shares, strict=True), start=1):
-            with self._loss.no_sync() if team.size() > 1 and number < len(parts) else nullcontext():
+            with self._loss.no_sync() if distributed.size() > 1 and number < len(parts) else nullcontext():
                 with torch.autocast(
                     self.device.type, self.precision, enabled=self.precision != torch.float32
                 ):
                     part = self._loss(context.to(self.device), captions.to(self.device), Share(*share))
-                self.scaler.scale(part * team.size()).backward()  # the team's gradients are averaged
+                self.scaler.scale(part * distributed.size()).backward()  # the team's gradients are averaged
             own += part.detach()
         self.scaler.unscale_(self.optimizer)
         torch.nn.utils.clip_grad_norm_(self._weights, self.settings.gradient_norm, foreach=True)
@@ -104,7 +104,7 @@ class Trainer:
         with torch.no_grad():
             torch._foreach_lerp_(self._averaged, self._weights, 1 - decay)
         self.step += 1
-        (loss,) = team.add_up([own.item()])
+        (loss,) = distributed.add_up([own.item()])
         if not np.isfinite(loss):
             raise KgcapError(f"The loss is {loss} at step {self.step}. Lower `training.learning_rate`.")
         return loss

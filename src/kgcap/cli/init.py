@@ -1,0 +1,57 @@
+"""`kgcap init`"""
+
+import shlex
+from argparse import Namespace
+from pathlib import Path
+from typing import Any
+
+from kgcap.errors import KgcapError
+
+
+def register(subparsers: Any) -> None:
+    parser = subparsers.add_parser(
+        "init",
+        help="make a working folder for your videos, or for the demo",
+        description="Check the videos and captions, and write a folder in which `kgcap run` trains both "
+        "captioners and makes a report. Without options, the folder holds the demo.",
+    )
+    parser.add_argument("folder", type=Path, metavar="DIR")
+    parser.add_argument("--videos", type=Path, metavar="FOLDER", help="searched with its sub-folders")
+    parser.add_argument(
+        "--captions",
+        type=Path,
+        nargs="+",
+        metavar="FILE",
+        help="a table with the columns video and caption, and optionally start, end and split; "
+        "or a benchmark's annotations",
+    )
+    parser.add_argument(
+        "--seed", type=int, default=0, help="of the split by video, if the captions have none"
+    )
+    parser.add_argument(
+        "--conceptnet",
+        type=Path,
+        metavar="FILE",
+        help="ConceptNet's dump or a table of triples (default: an excerpt)",
+    )
+    parser.set_defaults(run=run)
+
+
+def run(arguments: Namespace) -> None:
+    from kgcap.workflow.starter import start_demo, start_own
+
+    folder = arguments.folder
+    if (folder / "config.yaml").exists():
+        raise KgcapError(f"{folder / 'config.yaml'} exists. Edit it, or give `kgcap init` a new folder.")
+    if folder.exists() and not folder.is_dir():
+        raise KgcapError(f"{folder} is a file. Give `kgcap init` a new folder.")
+    if arguments.videos and arguments.captions:
+        print(
+            *start_own(folder, arguments.videos, arguments.captions, arguments.seed, arguments.conceptnet),
+            sep="\n",
+        )
+    elif arguments.videos or arguments.captions or arguments.conceptnet or arguments.seed:
+        raise KgcapError("Give both --videos and --captions, or no option at all for the demo.")
+    else:
+        start_demo(folder)
+    print(f"Wrote {folder / 'config.yaml'}. Next: cd {shlex.quote(str(folder.absolute()))} && kgcap run")

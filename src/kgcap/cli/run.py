@@ -1,0 +1,100 @@
+"""`kgcap run`"""
+
+import logging
+import re
+import sys
+from argparse import Namespace
+from pathlib import Path
+from tempfile import TemporaryFile
+from typing import Any
+
+from kgcap.errors import TOLD, KgcapError, explain_system_error
+from kgcap.utils.home import SNAKEFILE
+
+CHATTER = re.compile("Select jobs|Using |Assuming |Conda environments: ignored|Complete log")
+
+
+def register(subparsers: Any) -> None:
+    subparsers.add_parser(
+        "run",
+        help="run the workflow in the current folder",
+        usage="kgcap run [TARGET ...] [SNAKEMAKE OPTION ...]",
+        description="Run the workflow on config.yaml in the current folder, on all cores. Every argument "
+        "goes to Snakemake: -n shows what would run, --cores N uses fewer, --configfile F reads another "
+        "configuration, and --unlock clears the lock that a killed run leaves. `snakemake --help` has more.",
+    )
+
+
+def run(arguments: Namespace) -> int:
+    from snakemake import cli
+    from snakemake.logging import logger
+
+    from kgcap.config.files import read_config_files
+
+    words = ["--cores", "all", "--snakefile", str(SNAKEFILE), *arguments.passed]
+    asked = cli.parse_args(words)[1]
+    read_config_files([Path(path) for path in asked.configfile or []])
+    _check_cache()
+    plainly = Plainly()
+    if not (asked.dryrun or asked.verbose):
+        logger.addFilter(plainly)
+        logging.raiseExceptions = False
+    try:
+        cli.main(words)
+    except SystemExit as ending:
+        if isinstance(ending.code, str):
+            print(ending.code, file=sys.stderr)
+        if plainly.logs:  # other jobs may have printed much since
+            print(f"The run stopped. The cause is above, and in {', '.join(plainly.logs)}", file=sys.stderr)
+        return int(bool(ending.code))
+    finally:
+        logger.removeFilter(plainly)
+    return 0
+
+
+def _check_cache() -> None:
+    """Snakemake keeps copies of the workflow's files there, and would end in a traceback."""
+    from snakemake.common import get_appdirs
+
+    folder = Path(get_appdirs().user_cache_dir, "snakemake/source-cache")
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        TemporaryFile(dir=folder).close()
+    except OSError as error:
+        raise KgcapError(
+            f"Snakemake cannot write its cache, {folder}: {error.strerror}. "
+            "Set XDG_CACHE_HOME to a folder of your own. Models then go there too, unless HF_HOME is set."
+        ) from error
+
+
+class Plainly(logging.Filter):
+    """Leaves out of Snakemake's messages what the jobs say themselves, and rewords its expected failures."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._told = self._untold = False
+        self.logs: dict[str, None] = {}  # of the jobs that failed
+
+    def filter(self, record: logging.LogRecord) -> bool:
+        event, text = str(getattr(record, "event", "")), record.getMessage()
+        if record.levelno < logging.ERROR:
+            return not event.startswith(("job_", "resources_", "workflow_")) and not CHATTER.match(text)
+        if event == "job_error":
+            self.logs |= dict.fromkeys(map(str, getattr(record, "log", [])))
+        if "CalledProcessError" in text:
+            told = bool(re.search(rf"non-zero exit status ({TOLD}|130)\b", text))
+            self._told, self._untold = self._told or told, self._untold or not told
+            return not told
+        if "LockException" in text:
+            record.msg = (
+                "error: This folder is locked, by a run that is going on or by one that was killed. "
+                "If none is going on, run `kgcap run --unlock`, and then your command again."
+            )
+        elif unknown := re.search(r"No rule to produce (.*?) \(if you use", text):
+            record.msg = f"error: {unknown[1]} is no target. `kgcap run --list-target-rules` names them all."
+        elif isinstance(cause := getattr(sys.exception(), "__cause__", None), KgcapError):
+            record.msg, self._told = f"error: {cause}", True
+            return True
+        elif message := explain_system_error(sys.exception()):
+            record.msg = f"error: {message}"
+        return self._untold or not self._told

@@ -1,1 +1,0 @@
-"""The subcommands of `kgcap`. Each imports what it needs only when it runs."""

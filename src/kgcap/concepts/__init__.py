@@ -1,1 +1,0 @@
-"""CAT's concepts: labels from captions, and predicted ones as regions."""

@@ -1,0 +1,1 @@
+"""The user's annotations, videos and imported features, and one clip's inputs."""

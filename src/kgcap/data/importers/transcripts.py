@@ -1,0 +1,142 @@
+"""Transcripts from a folder or tar archive with a file for each video, or from one table."""
+
+import logging
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import TypeVar
+
+from kgcap.config.schema import Speech
+from kgcap.data.datasets.videos import EXTENSIONS, find_files
+from kgcap.data.delimited import reading_text
+from kgcap.data.importers.archives import is_archive, members
+from kgcap.data.importers.names import match_names, source_of
+from kgcap.data.importers.transcript_file import read_transcript
+from kgcap.data.importers.transcript_table import find_in_table, read_from_table
+from kgcap.errors import KgcapError
+from kgcap.store.status import Status, write_status
+from kgcap.store.transcripts import Segment, write_transcripts
+
+WHAT = "transcript (.srt, .vtt, .json or .txt)"
+VARIETIES = ("orig", "us", "gb")  # as in <id>.en-US.vtt
+
+Place = TypeVar("Place")
+Read = tuple[dict[str, list[Segment]], dict[str, str]]
+
+log = logging.getLogger(__name__)
+
+
+def find(stage: str, settings: Speech, videos: Sequence[str]) -> tuple[dict[str, list[Path]], dict[str, str]]:
+    source = source_of("speech", settings.source)
+    if source.is_dir():
+        files, reasons = _best(
+            videos, settings.language, lambda ids, ends: find_files(source, ids, ends, WHAT)
+        )
+        return {video: [path] for video, path in files.items()}, reasons
+    if is_archive(source):
+        names, reasons = _find_in_archive(source, videos, settings.language)
+    else:
+        names, reasons = find_in_table(source, videos)
+    return {video: [source] for video in names}, reasons
+
+
+def import_shard(
+    stage: str,
+    settings: Speech,
+    videos: Mapping[str, Sequence[Path]],
+    timed: bool,
+    output: Path,
+    status_file: Path,
+) -> None:
+    source = source_of("speech", settings.source)
+    if source.is_dir():
+        transcripts, problems = _read_files(videos)
+    elif is_archive(source):
+        transcripts, problems = _read_archive(source, list(videos), settings.language)
+    else:
+        transcripts, problems = read_from_table(source, videos)
+    transcripts = dict(sorted(transcripts.items()))
+    seconds = {video: max((part.end for part in parts), default=0.0) for video, parts in transcripts.items()}
+    untimed = next((video for video, parts in transcripts.items() if parts and not seconds[video]), None)
+    if timed and untimed is not None:
+        raise KgcapError(
+            f"The transcript of {untimed!r} in {source} has no times, so its words cannot be divided among "
+            "the video's clips. Give SRT, WebVTT, Whisper JSON or a table with start and end. Text without "
+            "times can still feed the specific graph, as specific_graph.transcripts."
+        )
+    for video, problem in problems.items():
+        log.warning("no transcript for %s: %s", video, problem)
+    log.info("speech in %d of %d videos", sum(map(bool, transcripts.values())), len(videos))
+    write_transcripts(output, settings.model_dump(), transcripts)
+    write_status(status_file, settings.model_dump(), Status(seconds, problems))
+
+
+def _best(
+    videos: Sequence[str],
+    language: str,
+    look_up: Callable[[Sequence[str], list[str]], tuple[dict[str, Place], dict[str, str]]],
+) -> tuple[dict[str, Place], dict[str, str]]:
+    """Look for one kind of file after another, as Whisper and downloaders write several for a video."""
+    kinds = [[f".{language}.srt"], [f".{language}.vtt"]]
+    kinds += [[f".{language}-{variety}.{kind}" for variety in VARIETIES] for kind in ("srt", "vtt")]
+    kinds += [
+        [f".{kind}", f".{language}.{kind}", *(f".{extension}.{kind}" for extension in EXTENSIONS)]
+        for kind in ("srt", "vtt", "json", "txt")
+    ]
+    found: dict[str, Place] = {}
+    reasons: dict[str, str] = {}
+    for endings in kinds:
+        # Every id goes into every search, so that `v_a` never takes a file that belongs to `a`.
+        places, why = look_up(videos, endings)
+        for video in videos:
+            if video not in found and not reasons.get(video, "").startswith("ambiguous"):
+                if video in places:
+                    found[video] = places[video]
+                else:
+                    reasons[video] = why[video]
+        if len(found) == len(videos):
+            break
+    return found, {video: reason for video, reason in reasons.items() if video not in found}
+
+
+def _find_in_archive(
+    source: Path, videos: Sequence[str], language: str
+) -> tuple[dict[str, str], dict[str, str]]:
+    names = [name for name, _ in members(source)]
+
+    def look_up(ids: Iterable[str], endings: list[str]) -> tuple[dict[str, str], dict[str, str]]:
+        longest_first = tuple(sorted(endings, key=len, reverse=True))
+        stems = {
+            name: name[: -len(next(filter(name.lower().endswith, longest_first)))]
+            for name in names
+            if name.lower().endswith(longest_first)
+        }
+        return match_names(source, stems, ids, WHAT)
+
+    return _best(videos, language, look_up)
+
+
+def _read_files(videos: Mapping[str, Sequence[Path]]) -> Read:
+    transcripts, problems = {}, {}
+    for video, (path,) in videos.items():
+        try:
+            with reading_text(path), path.open("rb") as file:
+                transcripts[video] = read_transcript(path, file)
+        except KgcapError as error:
+            problems[video] = str(error)
+    return transcripts, problems
+
+
+def _read_archive(source: Path, videos: Sequence[str], language: str) -> Read:
+    names, problems = _find_in_archive(source, videos, language)
+    owners = defaultdict(list)
+    for video, name in names.items():
+        owners[name].append(video)
+    transcripts: dict[str, list[Segment]] = {}
+    for name, file in members(source):
+        if name in owners:
+            try:
+                transcripts |= dict.fromkeys(owners[name], read_transcript(Path(f"{source}/{name}"), file))
+            except KgcapError as error:
+                problems |= dict.fromkeys(owners[name], str(error))
+    return transcripts, problems

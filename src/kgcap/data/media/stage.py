@@ -1,0 +1,32 @@
+"""The frames stage: decode each video of a shard once, for all frame models."""
+
+import logging
+from collections.abc import Mapping
+from pathlib import Path
+
+from kgcap.config.schema import Frames
+from kgcap.data.media.container import BadVideo
+from kgcap.data.media.video import SampledVideo
+from kgcap.store.frames import append_frames
+from kgcap.store.parts import in_parts, record_problem
+from kgcap.store.status import write_status
+from kgcap.utils.progress import progress
+
+log = logging.getLogger(__name__)
+
+
+def sample_frames(
+    videos: Mapping[str, Path], settings: Frames, output: Path, status_file: Path, resume: Path | None = None
+) -> None:
+    with in_parts(videos, resume) as parts:
+        for video in progress(parts.remaining, "videos"):
+            pictures = SampledVideo(videos[video], settings.fps, settings.short_side)
+            with parts.group(video) as group:
+                try:
+                    append_frames(group, pictures, settings.fps, settings.jpeg_quality)
+                    group.attrs["duration"] = pictures.duration
+                except BadVideo as error:
+                    log.warning("skipping %s: %s", video, error)
+                    record_problem(group, error)
+        parts.join(output, "frames", settings.model_dump())
+        write_status(status_file, settings.model_dump(), parts.status())

@@ -1,0 +1,67 @@
+"""What the planning hands to the job of an experiment or of the report."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from kgcap.config.experiments import Experiment
+
+
+@dataclass(frozen=True)
+class RunFiles:
+    name: str
+    dataset: str  # its name in the configuration
+    format: str
+    split: str  # that is scored
+    beam: int
+    folder: Path
+    model: Path
+    clips: Path
+    stages: dict[str, list[Path]]  # those that a person can look at
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A row of an experiment, at one value of its sweep."""
+
+    name: str
+    labels: list[str]
+    dataset: str | None  # as the experiment names it
+    value: Any
+    published: list[float | None]
+    against: list[str]
+    runs: list[RunFiles]  # by seed
+    why_not: str  # why it has no runs
+    departures: dict[str, list[str]]  # from the preset `paper`, by kind
+
+    @property
+    def title(self) -> str:
+        return self.name if self.value is None else f"{self.name} at {self.value}"
+
+
+@dataclass(frozen=True)
+class ExperimentTask:
+    name: str
+    experiment: Experiment
+    entries: list[Entry]
+    videos: dict[str, dict[str, Path]] = field(default_factory=dict, repr=False)  # by dataset, for a probe
+
+    @property
+    def ran(self) -> list[Entry]:
+        return [entry for entry in self.entries if entry.runs]
+
+    @property
+    def title(self) -> str:
+        return self.experiment.title or self.name
+
+
+@dataclass(frozen=True)
+class ReportTask:
+    runs: dict[str, RunFiles]
+    labels: dict[str, str]  # of each run, for people
+    groups: dict[str, dict[str, list[str]]]  # the runs of each row of each chart of learning curves
+    experiments: list[Path]  # their folders
+    usage: dict[str, list[Path]]  # the logs of each dataset's jobs
+    skipped: dict[str, list[Path]]
+    clips: int
+    frames: int

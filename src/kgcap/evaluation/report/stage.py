@@ -1,0 +1,47 @@
+"""The report stage."""
+
+import logging
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from kgcap.evaluation.experiments.tasks import ReportTask
+from kgcap.evaluation.report.curves import learning_curves
+from kgcap.evaluation.report.facts import graph_sheet, run_sheet, skipped_sheets, usage_sheet
+from kgcap.evaluation.report.gallery import gallery
+from kgcap.evaluation.report.inline import data_address
+from kgcap.store.files import FORMAT_VERSION, read_json, replacing
+
+log = logging.getLogger(__name__)
+
+
+def write_report(task: ReportTask, output: Path) -> None:
+    pages = Environment(
+        loader=PackageLoader("kgcap.evaluation.report", "."),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+    )
+    pages.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
+    page = pages.get_template("page.html").stream(
+        version=version("kgcap"),
+        format_version=FORMAT_VERSION,
+        datasets=list(task.usage),
+        runs=run_sheet(task),
+        experiments=[_experiment(folder) for folder in task.experiments],
+        curves=learning_curves(task),
+        usage=usage_sheet(task),
+        skipped=skipped_sheets(task),
+        graphs=graph_sheet(task),
+        gallery=gallery(task),
+    )
+    with replacing(output) as partial:
+        page.dump(str(partial), "utf-8")
+    log.info("wrote %s, of %.1f MB", output, output.stat().st_size / 1e6)
+
+
+def _experiment(folder: Path) -> dict[str, Any]:
+    result = read_json(folder / "result.json", "experiment")
+    return result | {"figure": result["figure"] and data_address((folder / "figure.png").read_bytes(), "png")}

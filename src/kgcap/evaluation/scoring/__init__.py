@@ -1,0 +1,1 @@
+"""Predictions matched to references and scored, with intervals and paired tests."""

@@ -1,0 +1,94 @@
+"""All the metrics of a set of items, as the record that is printed and stored."""
+
+from collections.abc import Sequence
+from importlib.metadata import version
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from kgcap.evaluation.scoring.levels import Items
+from kgcap.metrics import bleu, cider, meteor, repetition, rouge
+from kgcap.metrics.ngrams import Floats, count_ngrams
+from kgcap.store.sums import Sums, by_video
+from kgcap.utils.digests import digest
+
+TOKENIZERS = {"micro": "ptb", "paragraph": "letters"}
+
+
+class Scored(NamedTuple):
+    record: dict[str, Any]
+    sums: Sums
+
+
+def score_levels(levels: Sequence[Items], with_meteor: bool = True) -> list[Scored]:
+    """Score each level's items, with one start of Java for all of them."""
+    meteors: Sequence[tuple[float, Floats] | None] = [None] * len(levels)
+    notes = []
+    if with_meteor:
+        try:
+            with meteor.running() as jar:
+                rows = [jar.statistics(items.candidates, items.references) for items in levels]
+                meteors = [(jar.aggregate(own), meteor.counts(own)) for own in rows]
+        except meteor.MeteorUnavailableError as error:
+            notes.append(f"METEOR is absent. {error}")
+    else:
+        notes.append("METEOR is absent because it was turned off.")
+    return [_score(items, own, notes) for items, own in zip(levels, meteors, strict=True)]
+
+
+def signature(items: Items) -> str:
+    """Scores can be compared if their signatures agree. The digest is of the references scored."""
+    counts = sorted({len(group) for group in items.references})
+    references = digest(sorted(sorted(group) for group in items.references))[:6]
+    return (
+        f"level:{items.level}|tok:{TOKENIZERS[items.level]}"
+        f"|refs:{'-'.join(map(str, dict.fromkeys([counts[0], counts[-1]])))}@{references}"
+        f"|cover:{items.total - len(items.missing)}/{items.total}|kgcap:{version('kgcap')}"
+    )
+
+
+def _score(items: Items, from_jar: tuple[float, Floats] | None, meteor_notes: list[str]) -> Scored:
+    corpus = count_ngrams(items.candidates, items.references)
+    bleus, ciders = bleu.statistics(corpus), cider.statistics(corpus)
+    rouges = rouge.statistics(items.candidates, items.references)
+    repeats = repetition.statistics(list(items.sentences.values()))
+    record = {
+        **{f"bleu{order}": score for order, score in enumerate(bleu.aggregate(bleus), start=1)},
+        "meteor": from_jar and from_jar[0],
+        "rouge_l": rouge.aggregate(rouges),
+        "cider": cider.aggregate(ciders),
+        "rep4": repetition.aggregate(repeats),
+        "level": items.level,
+        "split": items.split,
+        "coverage": {
+            "scored": items.total - len(items.missing),
+            "total": items.total,
+            "missing": items.missing,
+        },
+        "signature": signature(items),
+        "notes": [*items.notes, *_warnings(items), *meteor_notes],
+    }
+    rows = {
+        "bleu": (items.videos, bleus),
+        "rouge_l": (items.videos, _counted(rouges)),
+        "cider": (items.videos, _counted(ciders)),
+        "rep4": (list(items.sentences), _counted(repeats)),
+    } | ({"meteor": (items.videos, from_jar[1])} if from_jar else {})
+    videos = sorted({*items.videos, *items.sentences})
+    return Scored(record, Sums(videos, {name: by_video(videos, *own) for name, own in rows.items()}))
+
+
+def _counted(scores: Floats) -> Floats:
+    """A mean as a sum and a count."""
+    return np.column_stack([scores, np.ones_like(scores)])
+
+
+def _warnings(items: Items) -> list[str]:
+    notes = []
+    if len(items.ids) == 1:
+        notes.append("CIDEr is 0 for a single item: it weighs words by how few items have them. Score more.")
+    absent = set(items.missing)
+    pairs = zip(items.ids, items.candidates, strict=True)
+    if wordless := [name for name, tokens in pairs if not tokens and name not in absent]:
+        notes.append(f"Predictions with no words once tokenized: {len(wordless)}, such as {wordless[0]!r}.")
+    return notes

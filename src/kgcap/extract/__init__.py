@@ -1,0 +1,1 @@
+"""Pretrained models that turn videos and captions into stored features, regions, speech and concepts."""

@@ -1,0 +1,1 @@
+"""One feature for each sampled frame."""

@@ -1,0 +1,1 @@
+"""CAT's concept labels, from captions."""

@@ -1,0 +1,1 @@
+"""Downloading and loading published weights."""

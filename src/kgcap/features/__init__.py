@@ -1,1 +1,0 @@
-"""Appearance features and regions of frames."""

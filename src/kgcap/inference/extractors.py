@@ -1,0 +1,75 @@
+"""The pretrained models that a captioner was trained behind, loaded once for all videos."""
+
+from functools import cached_property
+from importlib.util import find_spec
+from typing import TYPE_CHECKING, Any
+
+from kgcap.config.backends import BACKENDS, load_backend, missing_extra
+from kgcap.config.schema import SECTION_OF, SECTIONS
+from kgcap.errors import KgcapError
+from kgcap.inference.folder import Folder
+
+if TYPE_CHECKING:
+    from kgcap.extract.speech.stage import Listener
+
+
+class Extractors:
+    """Each section of settings is None if the model has no such stage. A network loads on first use."""
+
+    def __init__(self, folder: Folder) -> None:
+        def section(stage: str) -> Any:
+            settings = folder.settings(stage)
+            return SECTIONS[SECTION_OF.get(stage, stage)](**settings) if settings else None
+
+        self.frames, self.appearance, self.motion, self.regions, self.speech = map(
+            section, ("frames", "appearance", "motion", "regions", "transcripts")
+        )
+        self.dense = folder.settings("dense_frames")
+        for stage in "appearance", "motion", "regions":
+            if settings := getattr(self, stage):
+                _check_can_run(folder, stage, settings.backend)
+        self.listens = bool(
+            "transcripts" in folder.description["reads"]
+            or folder.settings("knowledge").get("model")
+            or (self.regions and self.regions.backend == "spoken")
+        )
+        self.imports_speech = self.listens and BACKENDS["speech"][self.speech.backend].rule == "import"
+
+    @cached_property
+    def embed(self) -> Any:
+        return load_backend("appearance", self.appearance)
+
+    @cached_property
+    def detect(self) -> Any:
+        return load_backend("regions", self.regions)
+
+    @cached_property
+    def follow(self) -> Any:
+        return load_backend("motion", self.motion)
+
+    @cached_property
+    def listen(self) -> "Listener":
+        from kgcap.extract.speech.stage import Listener
+
+        if missing := missing_extra("speech", self.speech.backend):
+            raise KgcapError(missing[0])
+        return Listener(self.speech)
+
+
+def _check_can_run(folder: Folder, stage: str, name: str) -> None:
+    if name not in BACKENDS[stage]:
+        raise KgcapError(
+            f"{folder.path} needs the {stage} back end {name}. Install the kgcap that trained it."
+        )
+    if BACKENDS[stage][name].rule == "import":
+        raise KgcapError(
+            f"{folder.path} was trained on imported {stage}, which kgcap cannot make from a video. "
+            f"Train with a `{stage}.backend` that extracts them."
+        )
+    if missing := missing_extra(stage, name):
+        raise KgcapError(missing[0])
+    if name == "detectron2" and not find_spec("detectron2"):
+        raise KgcapError(
+            f"{folder.path} finds regions with Detectron2. Install kgcap in a conda environment that has "
+            "conda-forge's `detectron2`, and caption there."
+        )

@@ -1,0 +1,65 @@
+"""A trained model's folder, wherever it has been moved."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import torch
+from pydantic import ValidationError
+
+from kgcap.config.pins import PINS
+from kgcap.config.schema import Decoding, Recipe
+from kgcap.errors import KgcapError
+from kgcap.extract.weights import hub_cache
+from kgcap.store.files import read_json
+from kgcap.store.model import DECODING, DESCRIPTION, read_model
+
+
+class Folder:
+    def __init__(self, given: Path) -> None:
+        """`given` is the folder `model`, or the run's that holds it."""
+        self.path = path = given / "model" if (given / "model" / DESCRIPTION).is_file() else given
+        if not (path / DESCRIPTION).is_file():
+            raise KgcapError(
+                f"{given} is not a trained model's folder, which holds {DESCRIPTION}. "
+                "Give one such as results/runs/textkg/model; `kgcap run` makes it."
+            )
+        self.weights, self.description = read_model(path)
+        if "files" not in self.description:
+            raise KgcapError(f"{path} lacks the files that read a new video. Run the workflow again.")
+        self.recipe = Recipe(**self.description["recipe"])
+        self.files = {name: path / place for name, place in self.description["files"].items()}
+        if lost := [file for file in [path / DECODING, *self.files.values()] if not file.exists()]:
+            raise KgcapError(f"{lost[0]} is missing. Copy the model's folder again, with all that is in it.")
+        self.decoding = Decoding(**read_json(path / DECODING, "decoding"))
+        self.revisions: dict[str, str] = dict(self.description.get("revisions", _main_branches()))
+
+    def settings(self, stage: str) -> dict[str, Any]:
+        """Those of a stage behind the model, with the folder's own files. Empty if the stage was not used."""
+        own = {
+            name.partition("/")[2]: str(file)
+            for name, file in self.files.items()
+            if name.startswith(f"{stage}/")
+        }
+        return {**self.description["stages"].get(stage, {}), **own}
+
+
+def _main_branches() -> dict[str, str]:
+    """A folder without revisions is of the first release, which read each model's main branch and no pin."""
+    return {repository: commit for repository in PINS if (commit := hub_cache.main_commit(repository))}
+
+
+@contextmanager
+def fitting(folder: Path) -> Iterator[None]:
+    """Around the building of a model from its folder."""
+    try:
+        yield
+    except torch.OutOfMemoryError:
+        raise
+    except (KeyError, TypeError, RuntimeError, ValidationError) as error:
+        cause = " ".join(repr(error).split())
+        raise KgcapError(
+            f"The files in {folder} do not fit each other or this kgcap ({cause:.200}). "
+            "Copy the folder again, or install the kgcap that trained it."
+        ) from error

@@ -1,0 +1,132 @@
+"""Either captioner on a video file: the object behind `kgcap.load_model` and `kgcap caption`."""
+
+import os
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
+from contextlib import closing
+from importlib import import_module
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from kgcap.config.backends import BACKENDS
+from kgcap.config.schema import Decoding
+from kgcap.data.media.container import BadVideo
+from kgcap.errors import KgcapError
+from kgcap.extract.weights.revisions import using
+from kgcap.inference.caption import Caption
+from kgcap.inference.cutting import Time, checked_segments, checked_window, usual_window, windows
+from kgcap.inference.extractors import Extractors
+from kgcap.inference.folder import Folder, fitting
+from kgcap.inference.new_video import open_new_video
+from kgcap.inference.transcripts import Given, given_speech
+from kgcap.store.spans import Span
+from kgcap.utils.progress import progress
+
+Place = str | os.PathLike[str]
+Clips = list[Span] | float | None  # segments, the seconds of a window, or the model's own way
+
+
+class Model:
+    """Of its methods, only `caption` is public."""
+
+    def __init__(self, folder: Path) -> None:
+        with fitting(folder):
+            self._folder = Folder(folder.absolute())  # some files are read later, maybe from another folder
+            self._extractors, name = Extractors(self._folder), self._folder.recipe.captioner.backend
+            if name not in BACKENDS["captioner"]:
+                raise KgcapError(f"{folder} holds a {name} model. Install the kgcap that trained it.")
+            with using(self._folder.revisions):
+                self._read = import_module(f"kgcap.inference.{name}").Reader(self._folder)
+        self._folder.weights.clear()
+
+    def caption(
+        self,
+        video: Place,
+        *,
+        segments: Iterable[Sequence[Time]] | None = None,
+        window: float | None = None,
+        transcripts: Place | None = None,
+        beam: int | None = None,
+    ) -> list[Caption]:
+        """A caption for each clip of a video, in order of time.
+
+        The clips are the `segments`, as pairs of start and end, or consecutive windows of `window` seconds
+        (`math.inf` for the whole video). With neither, a short video is one clip, and a long one is cut like
+        the training clips. `transcripts` replace speech recognition. `beam` is the run's by default.
+        """
+        if segments is not None and window is not None:
+            raise KgcapError("Give segments or a window, not both.")
+        clips: Clips = None if window is None else checked_window(window)
+        clips = clips if segments is None else checked_segments(segments)
+        speech = self.speech([Path(video)], transcripts).get(Path(video))
+        return list(self.stream(Path(video), clips, speech, self.decoding(beam), _raise))
+
+    def decoding(self, beam: int | None) -> Decoding:
+        usual = self._folder.decoding
+        try:
+            return usual if beam is None else Decoding.model_validate(usual.model_dump() | {"beam": beam})
+        except ValidationError as error:
+            raise KgcapError(f"Correct the beam, {beam!r}: {error.errors()[0]['msg']}.") from None
+
+    def speech(self, videos: Sequence[Path], transcripts: Place | None) -> Mapping[Path, Given]:
+        """Empty where it is left to the recogniser."""
+        extractors, folder = self._extractors, self._folder.path
+        if transcripts is None and extractors.imports_speech:
+            raise KgcapError(f"{folder} was trained on imported transcripts. Give some with --transcripts.")
+        if transcripts is not None and not extractors.listens:
+            raise KgcapError(f"{folder} reads no speech. Leave the transcripts out.")
+        return (
+            {} if transcripts is None else given_speech(videos, Path(transcripts), extractors.speech.language)
+        )
+
+    def stream(
+        self,
+        video: Path,
+        clips: Clips,
+        speech: Given | None,
+        decoding: Decoding,
+        complain: Callable[[BadVideo], None],
+    ) -> Iterator[Caption]:
+        """Each caption as soon as it is made. A segment past the end goes to `complain`; the others go on."""
+        with closing(self._captions(video, clips, speech, decoding, complain)) as captions:
+            while True:
+                # Any clip may be the first to need a hub model, and between two the caller may use another.
+                with using(self._folder.revisions):
+                    caption = next(captions, None)
+                if caption is None:
+                    return
+                yield caption
+
+    def _captions(
+        self,
+        video: Path,
+        clips: Clips,
+        speech: Given | None,
+        decoding: Decoding,
+        complain: Callable[[BadVideo], None],
+    ) -> Generator[Caption, None, None]:
+        if isinstance(speech, str):
+            raise BadVideo(speech)
+        with open_new_video(video, self._extractors, speech) as new_video:
+            duration = new_video.duration
+            if not isinstance(clips, list):
+                clips = windows(
+                    duration, clips or usual_window(duration, self._folder.description["clip_seconds"])
+                )
+            if speech and not any(part.end for part in speech) and any(map(any, clips)):
+                raise BadVideo(
+                    f"The transcript of {video} has no times. Give subtitles, or caption it whole."
+                )
+            for start, _ in clips:
+                if start and start >= duration:
+                    late = f"{video} ends at {duration:.1f} s, before the segment at {start:g} s."
+                    complain(BadVideo(f"{late} Correct its times."))
+            spans = [span for span in clips if (span[0] or 0) < duration]
+            new_video.cut(spans)
+            for start, end in progress(spans, "clips"):
+                found = self._read(new_video, (start, end), decoding)
+                yield Caption(start or 0.0, round(min(end or duration, duration), 3), **found)
+
+
+def _raise(error: BadVideo) -> None:
+    raise error

@@ -1,0 +1,56 @@
+"""New videos' speech from the user's own files, in place of recognition."""
+
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from kgcap.config.schema import Speech
+from kgcap.data.delimited import reading_text
+from kgcap.data.importers import transcripts
+from kgcap.data.importers.transcript_file import read_transcript
+from kgcap.errors import KgcapError
+from kgcap.store.status import read_status
+from kgcap.store.transcripts import Segment, read_transcripts
+
+ONE_VIDEOS = (".srt", ".vtt", ".json", ".txt")
+
+Given = list[Segment] | str  # a video's speech, or why it has none
+
+
+def given_speech(videos: Sequence[Path], source: Path, language: str) -> dict[Path, Given]:
+    """`source` is one video's transcript, or anything that `speech.source` takes."""
+    if not source.exists():
+        raise KgcapError(f"{source} does not exist. Give a subtitle file, or a folder of them.")
+    if source.suffix.lower() in ONE_VIDEOS and source.is_file():
+        if len(videos) > 1:
+            raise KgcapError(f"{source} is one video's speech. For several, give a folder.")
+        with reading_text(source), source.open("rb") as file:
+            return dict.fromkeys(videos, read_transcript(source, file))
+
+    settings, names = Speech(backend="files", source=str(source), language=language), _names(videos)
+    found, reasons = transcripts.find("transcripts", settings, sorted(set().union(*names.values())))
+    chosen = {video: next((name for name in own if name in found), own[-1]) for video, own in names.items()}
+    with TemporaryDirectory() as folder:
+        stored, status = Path(folder, "speech"), Path(folder, "status")
+        files = {name: found[name] for name in chosen.values() if name in found}
+        transcripts.import_shard("transcripts", settings, files, False, stored, status)
+        speech, problems = read_transcripts([stored]), read_status([status]).problems
+    for name in set(chosen.values()) - found.keys():
+        count = "several transcripts" if reasons[name].startswith("ambiguous") else "no transcript"
+        problems[name] = f"{source} has {count} for {name}. Give it one, as {Path(name).with_suffix('.srt')}."
+    return {video: problems.get(name) or speech[name] for video, name in chosen.items()}
+
+
+def _names(videos: Sequence[Path]) -> dict[Path, list[str]]:
+    """The ends of each video's path, longest first, down to the shortest that no other folder's video has."""
+    ends = {}
+    for video in videos:
+        parts = video.absolute().parts[1:]
+        ends[video] = [Path(*parts[first:]) for first in range(len(parts))]
+    places = {(own[0].parent, end.with_suffix("")) for own in ends.values() for end in own}
+    folders = Counter(end for _, end in places)
+    return {
+        video: [str(end) for end in own if folders[end.with_suffix("")] == 1 or end is own[0]]
+        for video, own in ends.items()
+    }

@@ -1,0 +1,1 @@
+"""Caption metrics, on text alone. Training and scoring both use them."""

@@ -1,0 +1,1 @@
+"""CAT, the concept-aware transformer."""

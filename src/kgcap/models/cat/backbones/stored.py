@@ -1,0 +1,19 @@
+"""A frozen frame model, whose features the appearance stage has stored."""
+
+from torch import Tensor
+
+from kgcap.config.schema import Backbone
+from kgcap.models.cat.backbones.interface import Network
+
+
+class Stored(Network):
+    def __init__(self, frames: int, width: int) -> None:
+        super().__init__()
+        self.tokens, self.width = frames, width
+
+    def forward(self, features: Tensor) -> Tensor:
+        return features
+
+
+def build(settings: Backbone, stored_size: int) -> Network:
+    return Stored(settings.frames, stored_size)

@@ -1,0 +1,1 @@
+"""TextKG (Gu et al., CVPR 2023)."""

@@ -1,1 +1,0 @@
-"""What the workflow must know before any job starts."""

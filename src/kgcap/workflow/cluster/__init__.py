@@ -1,0 +1,1 @@
+"""What each job asks for, and where it runs."""

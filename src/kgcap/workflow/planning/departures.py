@@ -1,0 +1,68 @@
+"""How a run's settings differ from those that the preset `paper` gives the same row."""
+
+from collections.abc import Iterator
+from pathlib import PurePath
+from typing import Any
+
+from kgcap.config.merging import foreign_keys
+from kgcap.config.schema import Run
+from kgcap.workflow.planning.steps import PATH_KEYS, steps_of
+
+MODEL = {"textkg": ("textkg", "tokens"), "cat": ("cat",)}
+SIZES = {"width", "feed_forward", "blocks", "layers", "hidden", "frames", "size"}
+WITHOUT_EFFECT = {"seed", "passes_at_once", "checkpointing"}  # on what is measured
+CLOSEST = "the paper preset's, which are the closest to the paper's that can be had"
+
+
+def departures(ours: Run, paper: Run, only: str | None = None) -> dict[str, list[str]]:
+    """Each as `key value (the preset's)`, by kind. `only` is the one section that counts."""
+    captioner, smaller = ours.captioner.backend, False
+    others = ["training", "decoding", *(["use", "masking"] if captioner == "textkg" else [])]
+    found: dict[str, list[str]] = {"other extractors": [], "other model settings": [], "other settings": []}
+    for section in [only] if only else dict.fromkeys([*_stages(ours), *MODEL[captioner], *others]):
+        unread = section in ("frames", "appearance") and captioner == "cat" and section not in _stages(paper)
+        for key, own, theirs in _differences(
+            section, getattr(ours, section), getattr(paper, section), unread
+        ):
+            kind = "other settings" if section in others else "other extractors"
+            if section in MODEL[captioner] or (section == "backbone" and key in SIZES):
+                kind, smaller = "other model settings", smaller or (key in SIZES and own < theirs)
+            found[kind].append(f"{section}{key and '.'}{key} {_word(own)} ({_word(theirs)})")
+    if captioner == "textkg":
+        found["other extractors"] = found["other extractors"] or [CLOSEST]
+    renamed = {"other model settings": "a smaller model"} if smaller else {}
+    return {renamed.get(kind, kind): keys for kind, keys in found.items() if keys}
+
+
+def _stages(run: Run) -> list[str]:
+    """The sections behind a run's inputs, and those whose back end `none` takes an input away."""
+    used = [step.section for step in steps_of(run).values() if step.stage not in ("model", "dense_frames")]
+    if run.captioner.backend == "cat":
+        return [*used, "backbone"]
+    return [*used, "speech", *(["motion"] if run.use.video else [])]
+
+
+def _differences(section: str, ours: Any, paper: Any, unread: bool) -> Iterator[tuple[str, Any, Any]]:
+    """Another back end has no key. `unread` says that the paper's run does without the section."""
+    own, theirs = ours.model_dump(), paper.model_dump()
+    ignored = WITHOUT_EFFECT | {*PATH_KEYS, "transcripts"}
+    if "backend" in own and (unread or own["backend"] != theirs["backend"]):
+        yield "", _backend(own), "not used" if unread else _backend(theirs)
+        ignored |= {"backend", "model"} | foreign_keys(section, own["backend"])
+    elif unread:
+        return
+    if section == "general_graph" and own["source"]:
+        yield "source", PurePath(own["source"]).name, "ConceptNet's dump"
+    if section == "specific_graph" and own["transcripts"]:
+        yield "transcripts", PurePath(own["transcripts"]).name, "the run's own"
+    yield from ((key, own[key], theirs[key]) for key in own if key not in ignored and own[key] != theirs[key])
+
+
+def _backend(settings: dict[str, Any]) -> str:
+    return f"{settings['backend']} {PurePath(settings.get('model', '')).name}".strip()
+
+
+def _word(value: Any) -> str:
+    if isinstance(value, str) and value.startswith(("/", "~", "$")):  # a model's folder
+        return PurePath(value).name
+    return "unset" if value in (None, "") else str(value).lower() if isinstance(value, bool) else str(value)

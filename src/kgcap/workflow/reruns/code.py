@@ -1,0 +1,89 @@
+"""Fingerprints of a stage's code: a script or a back end, with every kgcap module that it can reach.
+
+Modules are parsed, never imported. Comments, docstrings, layout, file times and Python's version do not
+count.
+"""
+
+import ast
+from collections.abc import Iterable
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from kgcap.renamed import RENAMED
+from kgcap.utils.digests import digest, file_digest, file_stamp
+
+SOURCE = Path(__file__).parents[3]
+
+# These cannot change a result. Settings and the chosen back end count by value instead, and a project keeps
+# the revision of each model.
+IGNORED = frozenset(
+    f"kgcap.{package}{name}"
+    for package, names in {
+        "": "errors",
+        "config.": "backends checkpoints keys pins published schema",
+        "extract.weights.": "hub hub_cache revisions transfer",
+        "store.": "records",
+        "training.": "worker",
+        "utils.": "gpu progress stopping telemetry",
+        "workflow.": "jobs",
+    }.items()
+    for name in names.split()
+)
+
+
+def module_path(name: str) -> Path:
+    return SOURCE.joinpath(*name.split(".")).with_suffix(".py")
+
+
+def code_digests(path: Path, name: str) -> dict[str, str]:
+    """Of this file, under `name`, and of each module that it reaches."""
+    files = {name: path, **reachable(_parse(path)[1])}
+    return {module: _parse(file)[0] for module, file in files.items()}
+
+
+def page_digest() -> str:
+    """Of the report's template, style and script."""
+    return digest([file_digest(path) for path in sorted(SOURCE.glob("kgcap/evaluation/report/page.*"))])
+
+
+def reachable(names: Iterable[str]) -> dict[str, Path]:
+    """The kgcap modules among `names`, and those that they import at any depth, inside functions too."""
+    found: dict[str, Path] = {}
+    waiting, seen = list(names), set(IGNORED)
+    while waiting:
+        name = RENAMED.get(name := waiting.pop(), name)
+        if name.startswith("kgcap.") and name not in seen and (path := module_path(name)).is_file():
+            found[name] = path
+            waiting += _parse(path)[1]
+        seen.add(name)
+    return found
+
+
+def _parse(path: Path) -> tuple[str, tuple[str, ...]]:
+    """A digest of a file's code, and every dotted name in it that may be an imported module."""
+    return _parse_once(path, file_stamp(path))
+
+
+@cache
+def _parse_once(path: Path, stamp: str) -> tuple[str, tuple[str, ...]]:
+    imports: list[str] = []
+
+    def plain(node: Any) -> Any:
+        """Without the empty parts, which are what differs between versions of Python."""
+        if isinstance(node, list):
+            return [plain(part) for part in node]
+        if not isinstance(node, ast.AST):
+            return repr(node)
+        if isinstance(node, ast.Import):
+            imports.extend(alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom) and node.module:
+            imports.extend([node.module, *(f"{node.module}.{alias.name}" for alias in node.names)])
+        elif isinstance(node, ast.Module | ast.ClassDef | ast.FunctionDef) and ast.get_docstring(node):
+            del node.body[0]
+        elif isinstance(node, ast.JoinedStr):
+            node.values = [part for part in node.values if getattr(part, "value", None) != ""]
+        fields = {name: plain(part) for name, part in ast.iter_fields(node) if part not in (None, [])}
+        return [type(node).__name__, fields]
+
+    return digest(plain(ast.parse(path.read_bytes(), path))), tuple(imports)

@@ -1,0 +1,33 @@
+"""The last lines of a run: what was left out and where the results are, or which are out of date."""
+
+from collections.abc import Container, Iterator, Sequence
+from pathlib import Path
+
+from kgcap.store.files import read_json
+from kgcap.workflow.planning import layout
+from kgcap.workflow.planning.plan import Plan
+from kgcap.workflow.preflight.checks import NAMED
+
+
+def closing_words(plan: Plan, current: Container[str]) -> Iterator[str]:
+    """`current` has the files that the targets needed. Any other may be from earlier settings."""
+    runs = [plan.runs[name] for name in plan.checked]
+    reports = dict.fromkeys(
+        Path(file) for run in runs for file in plan.layout(run).reports(run.steps["model"])
+    )
+    named: set[str] = set()
+    for path in (path for path in reports if str(path) in current):
+        report = read_json(path, "skipped")
+        if new := {*report["videos"], *report["clips"]} - named:
+            yield f"{len(new)} videos or clips gave no {report['stage']}. {path} says why."
+            named |= new
+    for run in runs:
+        if run.name in plan.study.own and run.model in current:
+            yield f"Caption with {run.name}: kgcap caption VIDEO --model {run.model}"
+    if plan.study.options.report.by_default and layout.REPORT in current:
+        yield f"Open {layout.REPORT} for scores and examples."
+
+
+def list_outdated(files: Sequence[str]) -> str:
+    more = f" and {len(files) - NAMED} more" if files[NAMED:] else ""
+    return f"Out of date until a run succeeds: {', '.join(files[:NAMED])}{more}"
