@@ -6,6 +6,7 @@ from pathlib import Path
 
 from snakemake.utils import min_version
 
+from kgcap.config.captioners import NEW_INPUTS
 from kgcap.errors import KgcapError
 from kgcap.utils.home import HOME, RESOURCES
 from kgcap.workflow.jobs import WORKFLOW_PROCESS
@@ -120,7 +121,7 @@ rule frames:
 
 rule features:
     input:
-        plan.targets("appearance", "motion"),
+        plan.targets("appearance", "motion", *NEW_INPUTS),
 
 
 rule regions:

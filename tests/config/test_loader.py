@@ -9,7 +9,7 @@ from kgcap.config.files import read_config_files
 from kgcap.config.loader import load_config, user_path
 from kgcap.config.schema import SECTIONS, Dataset
 from kgcap.errors import KgcapError
-from kgcap.workflow.planning.steps import steps_of
+from kgcap.workflow.planning.inputs import steps_of
 from kgcap.workflow.planning.study import Study
 
 BASE = """

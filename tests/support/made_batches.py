@@ -2,9 +2,9 @@
 
 import torch
 
-from kgcap.config.schema import TextKG as Settings
 from kgcap.models.interface import Captions
 from kgcap.models.textkg.network import TextKG
+from kgcap.models.textkg.spec import Settings
 from kgcap.models.textkg.tokens import Context, Sizes
 from kgcap.store.vocabulary import END, START
 

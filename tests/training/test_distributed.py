@@ -9,8 +9,8 @@ from made_cat import animal_inputs, cat_recipe
 from made_data import animal_sources, small_recipe
 from marks import on_cpu
 
-from kgcap.config.schema import TextKG
 from kgcap.errors import KgcapError
+from kgcap.models.textkg.spec import Settings as TextKG
 from kgcap.store.model import read_model
 from kgcap.training import decoding, launch, loop
 from kgcap.training.launch import Shape

@@ -82,3 +82,28 @@ rule find_spoken_objects:
         code=plan.code("find_spoken_objects", "regions"),
     script:
         "../scripts/find_spoken_objects.py"
+
+
+for stage in NEW_INPUTS:
+
+    rule:
+        name:
+            f"extract_{stage}"
+        input:
+            fetched=fetched(stage),
+        output:
+            features=layout.pattern(stage),
+            status=layout.status(stage),
+        log:
+            layout.log(stage + "/{key}/{shard}"),
+        threads: needs.threads(stage)
+        resources:
+            **needs.resources(stage),
+        params:
+            stage=stage,
+            settings=plan.settings(stage),
+            videos=plan.videos(stage),
+            content=plan.content(stage),
+            code=plan.code("extract_input", stage),
+        script:
+            "../scripts/extract_input.py"

@@ -8,7 +8,9 @@ rule report_skipped:
     log:
         layout.log("{stage}/{key}/skipped"),
     wildcard_constraints:
-        stage="frames|dense_frames|appearance|motion|regions|transcripts",
+        stage=one_of(
+            ["frames", "dense_frames", "appearance", "motion", "regions", "transcripts", *NEW_INPUTS]
+        ),
     localrule: True
     threads: needs.threads("light")
     resources:

@@ -6,27 +6,13 @@ An importer's has `find` and `import_shard`. A backbone's is described in `model
 Only the module that a run names is imported, and only its code counts towards that run's reruns.
 """
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
 from importlib import import_module
 from importlib.util import find_spec
 from typing import Any
 
 from kgcap.config import checkpoints, published
-from kgcap.config.published import File
-
-
-@dataclass(frozen=True)
-class Backend:
-    module: str
-    model: str = ""  # the default, which is fetched from the hub unless `weights` is given
-    files: Mapping[str, File] = field(default_factory=dict)  # the paths that it needs, by key
-    options: tuple[str, ...] = ()  # the other keys that it reads, beyond those that all of its kind read
-    folders: tuple[str, ...] = ()  # the keys that name a folder, not a file
-    data: str = ""  # a second name to fetch. `weights` then replaces this, and not the model
-    extra: str = ""  # of kgcap's, which installs its library
-    rule: str = "extract"  # the group of rules that runs it
-    checkpoint: Callable[[str], checkpoints.Checkpoint | None] | None = None  # a model's files on the hub
+from kgcap.config.backend import Backend, File
+from kgcap.config.captioners import CAPTIONERS, NEW_INPUTS
 
 
 def _timm(model: str) -> Backend:
@@ -171,7 +157,8 @@ BACKENDS: dict[str, dict[str, Backend]] = {
             options=("model", "size", "stochastic_depth"),
         ),
     },
-    "captioner": {"textkg": Backend("kgcap.training.textkg"), "cat": Backend("kgcap.training.cat")},
+    "captioner": {name: Backend(f"kgcap.training.{name}") for name in CAPTIONERS},
+    **{name: dict(new.backends) for name, new in NEW_INPUTS.items()},
 }
 
 

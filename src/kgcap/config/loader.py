@@ -9,9 +9,11 @@ import yaml
 from pydantic import ValidationError
 
 from kgcap.config.backends import BACKENDS
+from kgcap.config.captioners import SPECS
 from kgcap.config.merging import foreign_keys, merge, readers
 from kgcap.config.messages import explain, invalid, misspelt, unknown
-from kgcap.config.schema import SECTIONS, Chosen, Config, Dataset
+from kgcap.config.schema import SECTIONS, Config, Dataset
+from kgcap.config.sections import Chosen
 from kgcap.errors import KgcapError
 
 # Papers report these datasets' validation split, so the checkpoint is chosen on a part of train.
@@ -67,7 +69,8 @@ class Loader:
         return {str(name): {} if entry is None else entry for name, entry in entries.items()}
 
     def own_runs(self) -> Config:
-        runs = self.named("runs") or {"cat" if _captioner(self.typed) == "cat" else "textkg": {}}
+        captioner = _captioner(_DEFAULT_BACKENDS, self.typed)
+        runs = self.named("runs") or {captioner if captioner in SPECS else "run": {}}
         return self.load(self.typed.get("dataset") or {}, {name: [own] for name, own in runs.items()})
 
     def load(
@@ -92,7 +95,9 @@ class Loader:
         def layers(own: Sequence[Layer]) -> list[Layer]:
             captioner = _captioner(self.typed, *own)
             typed = self.named("captioners").get(captioner, {})
-            return [*base, defaults["captioners"].get(captioner, {}), *under, self.typed, typed, *own]
+            declared = SPECS[captioner].defaults if captioner in SPECS else {}
+            preset = defaults["captioners"].get(captioner, {})
+            return [*base, declared, preset, *under, self.typed, typed, *own]
 
         content = {
             "preset": self.preset,

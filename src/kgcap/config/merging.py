@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from kgcap.config.backends import BACKENDS, Backend
+from kgcap.config.backend import Backend
+from kgcap.config.backends import BACKENDS
 
 # These name one back end's model or data, so they never carry over to another back end.
 _OWN_KEYS = {"model", "weights", "config", "labels", "source", "durations", "step"}

@@ -1,51 +1,6 @@
 """The files that back ends need and the hub does not hold: what each is, and where to get it."""
 
-from dataclasses import dataclass
-from typing import NamedTuple
-from urllib.parse import urlsplit
-
-
-class Download(NamedTuple):
-    """A line of `kgcap check`."""
-
-    what: str
-    host: str
-    size: int | None = None  # in bytes
-
-    @classmethod
-    def at(cls, what: str, url: str, size: int | None = None) -> "Download":
-        return cls(what, urlsplit(url).netloc, size)
-
-    @staticmethod
-    def in_words(size: int) -> str:
-        unit, name = (
-            (10**9, "GB") if size >= 999_500_000 else (10**6, "MB") if size >= 999_500 else (1000, "kB")
-        )
-        return f"{size / unit:.3g} {name}"
-
-    def __str__(self) -> str:
-        size = "size not known" if self.size is None else self.in_words(self.size)
-        return f"{self.what}, from {self.host}: {size}"
-
-
-@dataclass(frozen=True)
-class File:
-    """With a `url` the workflow downloads it, and a `bundled` one comes with kgcap. Users bring the rest."""
-
-    what: str
-    where: str = ""
-    url: str = ""
-    checksum: str = ""  # algorithm:digits, which may be only the first digits
-    bundled: str = ""  # under resources/
-    size: int | None = None  # in bytes, where it is known
-
-    def describe(self) -> str:
-        return (
-            f"{self.what}. Get it from {self.where or self.url}"
-            if self.where or self.url
-            else f"{self.what}."
-        )
-
+from kgcap.config.backend import File
 
 CONCEPTNET = File(
     "ConceptNet 5.7's dump (CC BY-SA 4.0)",

@@ -1,11 +1,9 @@
 """The schema of the configuration. It holds values only: a stage gets its section, and no code from here."""
 
-from typing import Annotated, Any, Literal, Self, get_args
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self, get_args
 
 from pydantic import (
-    BaseModel,
     BeforeValidator,
-    ConfigDict,
     Discriminator,
     Field,
     NonNegativeFloat,
@@ -13,15 +11,16 @@ from pydantic import (
     PositiveFloat,
     PositiveInt,
     Tag,
+    create_model,
     model_validator,
 )
+
+from kgcap.config.captioners import NEW_INPUTS, SPECS
+from kgcap.config.sections import Chosen, Name, Pretrained, Rate, Section, Share
 
 # The annotation formats that the workflow trains from. `kgcap.data.datasets.readers` has a reader for each.
 Format = Literal["youcook2", "activitynet", "msrvtt", "msvd", "vatex", "table"]
 FORMATS = get_args(Format)
-Name = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]*$", max_length=100)]
-Share = Annotated[float, Field(ge=0, le=1)]
-Rate = Annotated[float, Field(ge=0, lt=1)]
 Files = Annotated[
     list[str],
     Field(min_length=1),
@@ -31,10 +30,6 @@ FilesOrSplits = Annotated[
     Annotated[Files, Tag("files")] | Annotated[dict[Literal["train", "val", "test"], Files], Tag("splits")],
     Discriminator(lambda value: "splits" if isinstance(value, dict) else "files"),
 ]
-
-
-class Section(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, coerce_numbers_to_str=True)
 
 
 class Dataset(Section):
@@ -55,16 +50,6 @@ class Frames(Section):
     fps: float = Field(default=2.0, gt=0, le=120)
     short_side: int = Field(default=320, ge=32, le=4320)
     jpeg_quality: int = Field(default=90, ge=1, le=100)
-
-
-class Chosen(Section):
-    """A stage with back ends. Each reads some of its section's keys, which `kgcap.config.backends` lists."""
-
-    backend: str
-
-
-class Pretrained(Chosen):
-    model: str = ""
 
 
 class Features(Chosen):
@@ -157,24 +142,6 @@ class Tokens(Section):
     caption_words: PositiveInt = 20
 
 
-class TextKG(Section):
-    width: PositiveInt = 768
-    heads: PositiveInt = 12
-    feed_forward: PositiveInt = 768
-    blocks: PositiveInt = 2
-    dropout: Rate = 0.1
-    init_std: PositiveFloat = 0.02
-    label_smoothing: Rate = 0.1
-    external_loss_share: Share = 0.5
-    external_decode_share: Share = 0.8
-
-    @model_validator(mode="after")
-    def _heads_divide_width(self) -> Self:
-        if self.width % self.heads:
-            raise ValueError(f"width ({self.width}) must be a multiple of heads ({self.heads})")
-        return self
-
-
 class Captioner(Chosen):
     backend: str = "textkg"
 
@@ -198,36 +165,6 @@ class Backbone(Pretrained):
             raise ValueError("set model to base, small or tiny, the sizes of Video Swin")
         if self.backend == "swin" and self.model != "base" and not self.weights:
             raise ValueError(f"only the size base is downloaded: set weights to a file of size {self.model}")
-        return self
-
-
-class Cat(Section):
-    width: PositiveInt = 768
-    heads: PositiveInt = 12
-    feed_forward: PositiveInt = 3072
-    layers: PositiveInt = 12
-    hidden: PositiveInt = 512
-    dropout: Rate = 0.1
-    init_std: PositiveFloat = 0.02
-    caption_pieces: int = Field(default=50, ge=3)
-    masked_share: float = Field(default=0.5, gt=0, le=1)
-    concepts: bool = True
-    top_concepts: PositiveInt = 25
-    graph: bool = True
-    graph_bias: Literal["log", "linear"] = "log"
-    graph_lambda: float = Field(default=-10.0, lt=0)
-    video_reads_concepts: bool = True
-    concepts_read_video: bool = True
-    concept_loss: NonNegativeFloat = 0.5
-    graph_loss: NonNegativeFloat = 0.5
-    checkpointing: bool = False
-
-    @model_validator(mode="after")
-    def _can_be_built(self) -> Self:
-        if self.width % self.heads:
-            raise ValueError(f"width ({self.width}) must be a multiple of heads ({self.heads})")
-        if self.graph and self.layers < 2:
-            raise ValueError("with one layer, the graph cannot reach a word: set layers to 2 or more")
         return self
 
 
@@ -265,18 +202,33 @@ class Decoding(Section):
     length_penalty: NonNegativeFloat = 1.0
 
 
-class Recipe(Section):
-    """What decides a model's weights, given its inputs."""
+if TYPE_CHECKING:
+    _NewInputs = Section
+
+    class _Captioners(Section):
+        cat: Any  # concept parsers read it too
+
+else:
+    _Captioners, _NewInputs = (
+        create_model(
+            "Declared",
+            __base__=Section,
+            **{name: (own.settings, own.settings()) for name, own in declared.items()},
+        )
+        for declared in (SPECS, NEW_INPUTS)
+    )
+
+
+class Recipe(_Captioners):
+    """What decides a model's weights, given its inputs. Each captioner adds a section of its name."""
 
     captioner: Captioner = Captioner()
     tokens: Tokens = Tokens()
-    textkg: TextKG = TextKG()
     backbone: Backbone = Backbone()
-    cat: Cat = Cat()
     training: Training = Training()
 
 
-class Run(Recipe):
+class Run(Recipe, _NewInputs):
     frames: Frames = Frames()
     appearance: Appearance
     motion: Motion = Motion()
@@ -293,19 +245,9 @@ class Run(Recipe):
     decoding: Decoding = Decoding()
 
     @model_validator(mode="after")
-    def _knowledge_can_work(self) -> Self:
-        if self.captioner.backend != "textkg":
-            return self
-        spoken = self.use.regions and self.regions.backend == "spoken"
-        heard = self.use.specific_graph and not self.specific_graph.transcripts
-        if self.speech.backend == "none" and (self.use.text or heard or spoken):
-            raise ValueError(
-                "with no speech, set use.text and use.specific_graph to false, and take no spoken objects"
-            )
-        if (self.use.general_graph or self.use.specific_graph) and self.textkg.blocks < 2:
-            raise ValueError(
-                "with one block, knowledge cannot reach the external head: set textkg.blocks to 2 or more"
-            )
+    def _suits_the_captioner(self) -> Self:
+        if spec := SPECS.get(self.captioner.backend):  # the loader names an unknown one
+            spec.check(self)
         return self
 
 

@@ -9,7 +9,7 @@ from typing import Any
 import stanza
 from stanza.resources import common as resources
 
-from kgcap.config.published import Download
+from kgcap.config.backend import Download
 from kgcap.config.schema import SpecificGraph
 from kgcap.errors import KgcapError
 from kgcap.extract.weights.pretrained import loading, loading_weights

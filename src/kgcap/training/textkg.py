@@ -34,7 +34,7 @@ def build(recipe: Recipe, examples: Examples, weights: dict[str, torch.Tensor] |
 def assemble(
     recipe: Recipe, sizes: Sizes, vocabulary: Vocabulary, weights: dict[str, torch.Tensor] | None
 ) -> TextKG:
-    model = TextKG(recipe.textkg, sizes)
+    model = TextKG(getattr(recipe, recipe.captioner.backend), sizes)
     vectors, trained = torch.from_numpy(vocabulary.vectors), vocabulary.trained
     model.embed.words.tuned.weight.data.copy_(vectors[:trained])
     model.embed.words.unseen = vectors[trained:]

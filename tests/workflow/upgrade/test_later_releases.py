@@ -47,7 +47,7 @@ def planned(project, *targets):
 def test_the_table_has_every_stage_as_it_is():
     digests = releases.digests_of(stages := releases.all_stages())
     assert digests == yaml.safe_load(releases.TABLE.read_text())["digests"], (
-        "A stage's code has changed. If its results have too, add a correction to planning/stages.yaml. "
+        "A stage's code has changed. If its results have too, add a correction to reruns/stages.yaml. "
         "Then run `make digests`."
     )
     assert {stage for own in releases.corrections().values() for stage in own.stages} <= set(stages)
@@ -91,16 +91,14 @@ def test_results_have_the_names_that_the_first_release_gave_them():
 
 def test_a_new_setting_or_section_renames_nothing_until_it_is_used(project):
     sections = "|".join(model.__name__ for model in SECTIONS.values())
-    replace(
-        project,
-        "src/kgcap/config/schema.py",
-        rf"(?m)^class (?:{sections})\(.*\n",
-        r"\g<0>    new: bool = False\n",
-    )
+    for name in "config/schema.py", "models/textkg/spec.py", "models/cat/spec.py":
+        replace(
+            project, f"src/kgcap/{name}", rf"(?m)^class (?:{sections})\(.*\n", r"\g<0>    new: bool = False\n"
+        )
     replace(
         project, "src/kgcap/config/schema.py", r"class Recipe.*\n", r"\g<0>    memory: Masking = Masking()\n"
     )
-    replace(project, "src/kgcap/workflow/planning/steps.py", '"textkg": {"captioner",', '\\g<0> "memory",')
+    replace(project, "src/kgcap/models/textkg/spec.py", '"tokens": True', '\\g<0>, "memory": True')
     assert planned(project) == {}
     assert planned(project, "beams") == {}  # its runs are named by digests too
     project.configure(regions={"new": True})

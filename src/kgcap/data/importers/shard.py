@@ -15,7 +15,8 @@ import h5py
 import numpy as np
 from numpy.typing import NDArray
 
-from kgcap.config.schema import Appearance, Features, Section
+from kgcap.config.schema import Appearance, Features
+from kgcap.config.sections import Section
 from kgcap.errors import KgcapError
 from kgcap.store.arrays import create_arrays, group_name
 from kgcap.store.status import Status, write_status

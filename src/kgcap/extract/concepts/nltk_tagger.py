@@ -13,7 +13,8 @@ from nltk.downloader import Downloader
 from nltk.stem import WordNetLemmatizer
 from nltk.tag import PerceptronTagger
 
-from kgcap.config.published import NLTK_DATA, Download
+from kgcap.config.backend import Download
+from kgcap.config.published import NLTK_DATA
 from kgcap.config.schema import Concepts
 from kgcap.errors import KgcapError
 from kgcap.extract.concepts.tagging import Tagger

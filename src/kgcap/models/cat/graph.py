@@ -11,7 +11,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from kgcap.config.schema import Cat
+from kgcap.models.cat.spec import Settings as Cat
 
 
 class Graph(nn.Module):

@@ -11,9 +11,9 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 from torch.utils.checkpoint import checkpoint
 
-from kgcap.config.schema import Cat as Settings
 from kgcap.models.cat.backbones.interface import Network
 from kgcap.models.cat.graph import Graph
+from kgcap.models.cat.spec import Settings
 from kgcap.models.cat.video import VideoParser, concept_loss, initialise
 from kgcap.models.interface import WHOLE, Captions, Share, Tensors
 from kgcap.models.layers import Cache, Keys, Layer

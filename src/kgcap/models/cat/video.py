@@ -4,8 +4,8 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from kgcap.config.schema import Cat
 from kgcap.models.cat.backbones.interface import Network
+from kgcap.models.cat.spec import Settings as Cat
 from kgcap.models.interface import Captions
 from kgcap.store.vocabulary import PAD
 

@@ -11,9 +11,9 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from kgcap.config.schema import TextKG as Settings
 from kgcap.models.interface import WHOLE, Captions, Share
 from kgcap.models.layers import Cache, Keys, Layer
+from kgcap.models.textkg.spec import Settings
 from kgcap.models.textkg.tokens import Context, Embedder, Sizes
 from kgcap.store.vocabulary import PAD
 

@@ -6,9 +6,9 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from kgcap.config.schema import TextKG
 from kgcap.models.interface import Tensors
 from kgcap.models.layers import sinusoids
+from kgcap.models.textkg.spec import Settings as TextKG
 from kgcap.store.vocabulary import PAD
 
 

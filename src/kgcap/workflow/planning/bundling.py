@@ -2,12 +2,13 @@
 
 from typing import Any
 
+from kgcap.config.captioners import NEW_INPUTS
 from kgcap.utils.digests import digest
 from kgcap.workflow.planning import layout
 from kgcap.workflow.planning.plan import Plan
 from kgcap.workflow.preflight.assets import Assets
 
-RUN_ON_NEW_VIDEOS = ("appearance", "motion", "regions", "transcripts", "knowledge", "words")
+RUN_ON_NEW_VIDEOS = ("appearance", "motion", "regions", "transcripts", "knowledge", "words", *NEW_INPUTS)
 
 
 def made_files(plan: Plan, job: Any) -> dict[str, str]:

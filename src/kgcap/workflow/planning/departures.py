@@ -4,11 +4,13 @@ from collections.abc import Iterator
 from pathlib import PurePath
 from typing import Any
 
+from kgcap.config.backends import BACKENDS
+from kgcap.config.captioners import SPECS
 from kgcap.config.merging import foreign_keys
 from kgcap.config.schema import Run
-from kgcap.workflow.planning.steps import PATH_KEYS, steps_of
+from kgcap.workflow.planning.inputs import steps_of
+from kgcap.workflow.planning.steps import PATH_KEYS
 
-MODEL = {"textkg": ("textkg", "tokens"), "cat": ("cat",)}
 SIZES = {"width", "feed_forward", "blocks", "layers", "hidden", "frames", "size"}
 WITHOUT_EFFECT = {"seed", "passes_at_once", "checkpointing"}  # on what is measured
 CLOSEST = "the paper preset's, which are the closest to the paper's that can be had"
@@ -16,19 +18,22 @@ CLOSEST = "the paper preset's, which are the closest to the paper's that can be 
 
 def departures(ours: Run, paper: Run, only: str | None = None) -> dict[str, list[str]]:
     """Each as `key value (the preset's)`, by kind. `only` is the one section that counts."""
-    captioner, smaller = ours.captioner.backend, False
-    others = ["training", "decoding", *(["use", "masking"] if captioner == "textkg" else [])]
+    spec, smaller, theirs_read = SPECS[ours.captioner.backend], False, _stages(paper)
+    shared = [section for section, keys in spec.shared.items() if keys is True and section not in BACKENDS]
+    model, others = [ours.captioner.backend, *shared], ["training", "decoding", *spec.switches]
     found: dict[str, list[str]] = {"other extractors": [], "other model settings": [], "other settings": []}
-    for section in [only] if only else dict.fromkeys([*_stages(ours), *MODEL[captioner], *others]):
-        unread = section in ("frames", "appearance") and captioner == "cat" and section not in _stages(paper)
+    for section in [only] if only else dict.fromkeys([*_stages(ours), *model, *others]):
+        unread = (
+            section in ("frames", "appearance") and "backbone" in theirs_read and section not in theirs_read
+        )
         for key, own, theirs in _differences(
             section, getattr(ours, section), getattr(paper, section), unread
         ):
             kind = "other settings" if section in others else "other extractors"
-            if section in MODEL[captioner] or (section == "backbone" and key in SIZES):
+            if section in model or (section == "backbone" and key in SIZES):
                 kind, smaller = "other model settings", smaller or (key in SIZES and own < theirs)
             found[kind].append(f"{section}{key and '.'}{key} {_word(own)} ({_word(theirs)})")
-    if captioner == "textkg":
+    if not spec.exact_extractors:
         found["other extractors"] = found["other extractors"] or [CLOSEST]
     renamed = {"other model settings": "a smaller model"} if smaller else {}
     return {renamed.get(kind, kind): keys for kind, keys in found.items() if keys}
@@ -37,9 +42,9 @@ def departures(ours: Run, paper: Run, only: str | None = None) -> dict[str, list
 def _stages(run: Run) -> list[str]:
     """The sections behind a run's inputs, and those whose back end `none` takes an input away."""
     used = [step.section for step in steps_of(run).values() if step.stage not in ("model", "dense_frames")]
-    if run.captioner.backend == "cat":
-        return [*used, "backbone"]
-    return [*used, "speech", *(["motion"] if run.use.video else [])]
+    spec = SPECS[run.captioner.backend]
+    used += [section for section in spec.shared if section in BACKENDS]
+    return used + ["speech"] * ("use" in spec.switches) + ["motion"] * ("motion" in spec.inputs(run))
 
 
 def _differences(section: str, ours: Any, paper: Any, unread: bool) -> Iterator[tuple[str, Any, Any]]:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 
+from kgcap.config.captioners import NEW_INPUTS
 from kgcap.config.schema import Dataset
 from kgcap.workflow.planning.steps import SHARDED, Step
 from kgcap.workflow.preflight.assets import Downloads
@@ -22,6 +23,7 @@ FILES = {
     "general_graph": "{key}.parquet",
     "knowledge": "{key}.h5",
     "words": "{key}.h5",
+    **dict.fromkeys(NEW_INPUTS, "{key}/{shard}.h5"),
 }
 DATA, LOGS = "results/data/{dataset}", "results/logs/{dataset}"
 CLIPS, STATISTICS = f"{DATA}/clips.parquet", DATA + "/concepts/{key}/statistics.json"

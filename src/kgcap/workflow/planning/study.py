@@ -19,8 +19,9 @@ from kgcap.config.messages import explain, invalid, unknown
 from kgcap.config.schema import Config, Dataset, Run
 from kgcap.errors import KgcapError
 from kgcap.utils.digests import digest
+from kgcap.workflow.planning.inputs import steps_of
 from kgcap.workflow.planning.layout import RUN
-from kgcap.workflow.planning.steps import Step, steps_of
+from kgcap.workflow.planning.steps import Step
 
 
 @dataclass

@@ -15,9 +15,10 @@ from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from kgcap.config import checkpoints
+from kgcap.config.backend import Download, File
 from kgcap.config.backends import missing_extra
 from kgcap.config.loader import expand, user_path
-from kgcap.config.published import CONCEPTNET, Download, File
+from kgcap.config.published import CONCEPTNET
 from kgcap.errors import KgcapError
 from kgcap.extract.regions.detectron2_pickle import refuse_pickle
 from kgcap.extract.weights import hub_cache

@@ -4,10 +4,10 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
+from kgcap.config.backend import Download
 from kgcap.config.backends import BACKENDS, backend_module, missing_extra
 from kgcap.config.checkpoints import Checkpoint, timm_name
 from kgcap.config.pins import PINS
-from kgcap.config.published import Download
 from kgcap.errors import KgcapError
 from kgcap.extract.weights import hub_cache
 from kgcap.extract.weights.revisions import COMMIT

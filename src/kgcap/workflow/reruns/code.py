@@ -10,6 +10,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from kgcap.config.captioners import CAPTIONERS
 from kgcap.renamed import RENAMED
 from kgcap.utils.digests import digest, file_digest, file_stamp
 
@@ -21,7 +22,7 @@ IGNORED = frozenset(
     f"kgcap.{package}{name}"
     for package, names in {
         "": "errors",
-        "config.": "backends checkpoints keys pins published schema",
+        "config.": "backend backends captioners checkpoints keys pins published schema sections spec",
         "extract.weights.": "hub hub_cache revisions transfer",
         "store.": "records",
         "training.": "worker",
@@ -29,7 +30,7 @@ IGNORED = frozenset(
         "workflow.": "jobs",
     }.items()
     for name in names.split()
-)
+) | {f"{package}.spec" for package in CAPTIONERS.values()}
 
 
 def module_path(name: str) -> Path:

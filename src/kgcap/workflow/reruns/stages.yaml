@@ -13,11 +13,12 @@ digests:
   embed_words: 6b068bf8a7f30008
   export_general_graph: 71540db1012b456c
   extract_appearance: 6f093234b00b0593
+  extract_input: 2ff7bf65bf7d8b96
   extract_motion: 5917a25ae86ab631
   extract_regions: 25e8841edaf42ef2
   find_spoken_objects: 60a060355514ff14
   import_shard: e40dd9c21231f5b7
-  kgcap.config.experiments: ac5b77a3b97acd94
+  kgcap.config.experiments: c974e1dc1bedb011
   kgcap.data.alignment: dafaa46cd14ab817
   kgcap.data.datasets.activitynet: b41261e0d8a822b0
   kgcap.data.datasets.coco: 5e3381c07577d2cb
@@ -43,7 +44,7 @@ digests:
   kgcap.data.importers.names: 8ff146fe3883ebb5
   kgcap.data.importers.region_arrays: 98e48d17323df759
   kgcap.data.importers.regions: ca4bfeb0b742be4f
-  kgcap.data.importers.shard: 0ee40dd640fa9ee9
+  kgcap.data.importers.shard: 1a827f4d96199979
   kgcap.data.importers.spoken_text: e6327cdfb80ab792
   kgcap.data.importers.stage: 6ef093ef44f49d56
   kgcap.data.importers.subtitles: 6e624762443c5c15
@@ -89,7 +90,7 @@ digests:
   kgcap.extract.appearance.stage: 8d82ecadf5b9760c
   kgcap.extract.appearance.timm_model: 4edd327105ffd631
   kgcap.extract.concepts.labels: 9b6babfec559ea7f
-  kgcap.extract.concepts.nltk_tagger: 4c30d3fba32a2c46
+  kgcap.extract.concepts.nltk_tagger: 745bdcf011314a92
   kgcap.extract.concepts.tagging: 1ba59639b5fa811c
   kgcap.extract.concepts.textblob_tagger: 5cba33ad4117d1ee
   kgcap.extract.concepts.wordpieces: 81be422d9ee9d6d4
@@ -103,6 +104,7 @@ digests:
   kgcap.extract.motion.stage: faa10703803eeb58
   kgcap.extract.motion.weights: 66fcf1eae13c0b01
   kgcap.extract.motion.windows: 8275eb31d0abe16d
+  kgcap.extract.new_input: 7f07ae68d6bab1ea
   kgcap.extract.regions.detectron2_labels: 3c6b99e3c9dc4b2c
   kgcap.extract.regions.detectron2_model: d84b055316b957b9
   kgcap.extract.regions.detectron2_network: 36da9eb979f0de6c
@@ -134,7 +136,7 @@ digests:
   kgcap.knowledge.sbert: dde184f6ac1934ed
   kgcap.knowledge.specific: bf0fa9e9e180dd95
   kgcap.knowledge.spoken_objects: c0ee8bec1160033c
-  kgcap.knowledge.stanza_phrases: f975c5b20cbc592e
+  kgcap.knowledge.stanza_phrases: 700cf12c60b2f9cd
   kgcap.knowledge.textblob_phrases: 09dbaa345e1d6b50
   kgcap.knowledge.vocabulary: ce41548cce357231
   kgcap.metrics.bleu: 3d0791652f7504f0
@@ -150,13 +152,13 @@ digests:
   kgcap.models.cat.backbones.stage: 624ab0e90c335b11
   kgcap.models.cat.backbones.stored: a1cba53c284da583
   kgcap.models.cat.backbones.swin: 7b2c2840b87ebb1d
-  kgcap.models.cat.graph: 646ff0862fd903df
-  kgcap.models.cat.network: eb21b872c0fb71ca
-  kgcap.models.cat.video: 62cf576bdbb57245
+  kgcap.models.cat.graph: 552e9fcda79b5c1e
+  kgcap.models.cat.network: 33d3233eccb4974b
+  kgcap.models.cat.video: 67c3b803a6504d0f
   kgcap.models.interface: cc9ea9ccde18c4ac
   kgcap.models.layers: 25afff8554f2de54
-  kgcap.models.textkg.network: c22fabdccaa065f5
-  kgcap.models.textkg.tokens: 2b20c1615ad8d7dd
+  kgcap.models.textkg.network: 219d3efc1242328b
+  kgcap.models.textkg.tokens: f60f715b50e46b27
   kgcap.store.arrays: 991cb080369d20b4
   kgcap.store.bundle: b3258f4455084c5c
   kgcap.store.clips: 1b0b8859de839257
@@ -193,7 +195,7 @@ digests:
   kgcap.training.parser: af80e79df36468fd
   kgcap.training.predict: d48bc0269560ebf6
   kgcap.training.stage: 9d186b5b192fbd61
-  kgcap.training.textkg: 432f4a437e7d2f88
+  kgcap.training.textkg: ade91aa9ab80416d
   kgcap.training.trainer: 4bc0f71af6032487
   kgcap.training.usable: 164b5a43e0bdb53d
   kgcap.utils.device: df3e87caef6e2613

@@ -1,0 +1,38 @@
+"""What a captioner declares to the workflow. The planner reads it, so a `spec.py` imports no network."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from kgcap.config.backend import Backend
+from kgcap.config.sections import Chosen, Section
+
+
+@dataclass(frozen=True)
+class NewInput:
+    """Features on a video's timeline that no stage of kgcap makes. They get a stage and a section.
+
+    A back end's `load(settings)` returns a function from a video's path to rising times in seconds and an
+    array with a row for each.
+    """
+
+    settings: type[Chosen]  # with a default for every key
+    backends: Mapping[str, Backend]
+
+
+@dataclass(frozen=True)
+class Spec:
+    """`inputs` and `check` are given a run's settings. `check` raises ValueError for those that cannot work.
+
+    `inputs` names what the run reads: the `new_inputs`, and those in `kgcap.workflow.planning.inputs`.
+    """
+
+    settings: type[Section]  # its own section, with a default for every key
+    inputs: Callable[[Any], Sequence[str]]
+    new_inputs: Mapping[str, NewInput] = field(default_factory=dict)
+    # The shared sections that it reads besides `training`: True for all keys, or a set of them.
+    shared: Mapping[str, Any] = field(default_factory=dict)
+    switches: tuple[str, ...] = ()  # the sections that turn its inputs on and off
+    defaults: Mapping[str, Any] = field(default_factory=dict)  # by section, over those of any preset
+    check: Callable[[Any], None] = lambda run: None
+    exact_extractors: bool = True  # whether the preset `paper` has those of its paper
