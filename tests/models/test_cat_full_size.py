@@ -6,9 +6,10 @@ import pytest
 import torch
 from made_cat import masked_captions, pack, random_context, random_pixels
 
-from kgcap.config.schema import Backbone, Cat, Decoding, Training
+from kgcap.config.schema import Backbone, Decoding, Training
 from kgcap.models.cat import network as cat
 from kgcap.models.cat.backbones import swin
+from kgcap.models.cat.spec import Settings as Cat
 from kgcap.training.decoding import search
 from kgcap.training.trainer import Trainer
 from kgcap.utils.device import best_device

@@ -7,10 +7,11 @@ import torch
 from made_data import ANIMALS, seeded_vectors
 from PIL import Image
 
-from kgcap.config.schema import Backbone, Cat, Recipe
+from kgcap.config.schema import Backbone, Recipe
 from kgcap.models.cat import network as cat
 from kgcap.models.cat.backbones import swin
 from kgcap.models.cat.backbones.stored import Stored
+from kgcap.models.cat.spec import Settings as Cat
 from kgcap.models.interface import Captions
 from kgcap.store.arrays import create_arrays
 from kgcap.store.clips import Clip, write_clips

@@ -4,9 +4,9 @@ rule make_clips:
     log:
         layout.log("clips"),
     localrule: True
-    threads: needs.threads("light")
+    threads: sizing.threads("light")
     resources:
-        **needs.resources("light"),
+        **sizing.resources("light"),
     params:
         settings=plan.splitting,
         annotations=plan.annotations,

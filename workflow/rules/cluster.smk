@@ -7,7 +7,7 @@ from kgcap.workflow.jobs import PLANNED_CODE
 from kgcap.workflow.cluster import slurm_plugin
 from kgcap.workflow.cluster.site import ask_limits, read_site
 from kgcap.workflow.cluster.frozen_config import freeze
-from kgcap.workflow.cluster.needs import Needs
+from kgcap.workflow.cluster.sizing import Sizing
 
 JOB_CORES = "KGCAP_JOB_CORES"
 
@@ -30,7 +30,7 @@ with guard():
     for name in defaults.keys() & {"slurm_account", "slurm_partition", "gpu_partition"}:
         defaults[name] = getattr(site, name)
     submits = workflow.nodes and workflow.is_main_process
-    needs = Needs(plan, site, ask_limits(site) if submits else {}, cores)
+    sizing = Sizing(plan, site, ask_limits(site) if submits else {}, cores)
 
 if submits and "slurm_partition" in defaults:
     slurm_plugin.keep_configuration_for_sbatch()

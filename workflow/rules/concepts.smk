@@ -7,9 +7,9 @@ rule label_concepts:
         statistics=layout.STATISTICS,
     log:
         layout.log("concepts/{key}"),
-    threads: needs.threads("concepts")
+    threads: sizing.threads("concepts")
     resources:
-        **needs.resources("concepts"),
+        **sizing.resources("concepts"),
     params:
         settings=plan.settings("concepts"),
         content=plan.content("concepts"),
@@ -29,9 +29,9 @@ rule predict_concepts:
         layout.log("regions/{key}/{shard}"),
     wildcard_constraints:
         key=plan.keys("regions", "concepts"),
-    threads: needs.threads("regions")
+    threads: sizing.threads("regions")
     resources:
-        **needs.resources("regions"),
+        **sizing.resources("regions"),
     params:
         settings=lambda job, output: plan.steps["regions"][job.key].given,
         code=plan.code("predict_concepts", "regions"),

@@ -20,9 +20,9 @@ rule detect_regions:
         detectron2_environment(
             site, on_cluster="slurm_partition" in defaults, in_job=not workflow.is_main_process
         )
-    threads: needs.threads("regions")
+    threads: sizing.threads("regions")
     resources:
-        **needs.resources("regions"),
+        **sizing.resources("regions"),
     params:
         settings=plan.settings("regions"),
         content=plan.content("regions"),

@@ -12,9 +12,9 @@ rule download_file:
     log:
         "results/logs/downloads/{name}.log",
     localrule: True
-    threads: needs.threads("light")
+    threads: sizing.threads("light")
     resources:
-        **needs.resources("light"),
+        **sizing.resources("light"),
     params:
         file=lambda job, output: vars(plan.downloads.files[job.name]),
         path=lambda job, output: str(plan.downloads.folder / job.name),
@@ -29,9 +29,9 @@ rule fetch_model:
     log:
         "results/logs/downloads/{name}.log",
     localrule: True
-    threads: needs.threads("light")
+    threads: sizing.threads("light")
     resources:
-        **needs.resources("light"),
+        **sizing.resources("light"),
         fetching=1,
     params:
         model=lambda job, output: plan.downloads.models[job.name]._asdict(),

@@ -22,9 +22,9 @@ for name, experiment in study.experiments.items():
         log:
             f"results/logs/experiments/{name}.log",
         localrule: not probes
-        threads: needs.threads(*kind)
+        threads: sizing.threads(*kind)
         resources:
-            **needs.resources(*kind),
+            **sizing.resources(*kind),
         params:
             task=tasks.passed(name),
             content=tasks.tracked(name),

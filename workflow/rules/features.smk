@@ -8,9 +8,9 @@ rule extract_appearance:
         layout.log("appearance/{key}/{shard}"),
     wildcard_constraints:
         key=plan.keys("appearance"),
-    threads: needs.threads("appearance")
+    threads: sizing.threads("appearance")
     resources:
-        **needs.resources("appearance"),
+        **sizing.resources("appearance"),
     params:
         settings=plan.settings("appearance"),
         content=plan.content("appearance"),
@@ -29,9 +29,9 @@ rule extract_motion:
         layout.log("motion/{key}/{shard}"),
     wildcard_constraints:
         key=plan.keys("motion"),
-    threads: needs.threads("motion")
+    threads: sizing.threads("motion")
     resources:
-        **needs.resources("motion"),
+        **sizing.resources("motion"),
     params:
         settings=plan.settings("motion"),
         fps=lambda job: plan.steps["motion"][job.key].given["fps"],
@@ -52,9 +52,9 @@ rule extract_regions:
         layout.log("regions/{key}/{shard}"),
     wildcard_constraints:
         key=plan.keys("regions"),
-    threads: needs.threads("regions")
+    threads: sizing.threads("regions")
     resources:
-        **needs.resources("regions"),
+        **sizing.resources("regions"),
     params:
         settings=plan.settings("regions"),
         content=plan.content("regions"),
@@ -73,9 +73,9 @@ rule find_spoken_objects:
         layout.log("regions/{key}/{shard}"),
     wildcard_constraints:
         key=plan.keys("regions", "spoken"),
-    threads: needs.threads("regions")
+    threads: sizing.threads("regions")
     resources:
-        **needs.resources("regions"),
+        **sizing.resources("regions"),
     params:
         settings=plan.settings("regions"),
         content=plan.content("regions"),
@@ -96,9 +96,9 @@ for stage in NEW_INPUTS:
             status=layout.status(stage),
         log:
             layout.log(stage + "/{key}/{shard}"),
-        threads: needs.threads(stage)
+        threads: sizing.threads(stage)
         resources:
-            **needs.resources(stage),
+            **sizing.resources(stage),
         params:
             stage=stage,
             settings=plan.settings(stage),

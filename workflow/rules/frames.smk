@@ -4,9 +4,9 @@ rule sample_frames:
         status=layout.status("frames"),
     log:
         layout.log("frames/{key}/{shard}"),
-    threads: needs.threads("frames")
+    threads: sizing.threads("frames")
     resources:
-        **needs.resources("frames"),
+        **sizing.resources("frames"),
     params:
         settings=plan.settings("frames"),
         videos=plan.videos("frames"),
@@ -22,9 +22,9 @@ rule sample_dense_frames:
         status=layout.status("dense_frames"),
     log:
         layout.log("dense_frames/{key}/{shard}"),
-    threads: needs.threads("dense_frames")
+    threads: sizing.threads("dense_frames")
     resources:
-        **needs.resources("dense_frames"),
+        **sizing.resources("dense_frames"),
     params:
         settings=plan.settings("dense_frames"),
         videos=plan.videos("dense_frames"),

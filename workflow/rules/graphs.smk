@@ -11,9 +11,9 @@ rule build_specific_graph:
         layout.pattern("specific_graph"),
     log:
         layout.log("specific_graph/{key}"),
-    threads: needs.threads("specific_graph")
+    threads: sizing.threads("specific_graph")
     resources:
-        **needs.resources("specific_graph"),
+        **sizing.resources("specific_graph"),
     params:
         settings=plan.settings("specific_graph"),
         content=plan.content("specific_graph"),
@@ -31,9 +31,9 @@ rule export_general_graph:
         layout.pattern("general_graph"),
     log:
         layout.log("general_graph/{key}"),
-    threads: needs.threads("general_graph")
+    threads: sizing.threads("general_graph")
     resources:
-        **needs.resources("general_graph"),
+        **sizing.resources("general_graph"),
     params:
         settings=plan.settings("general_graph"),
         content=plan.content("general_graph"),

@@ -10,9 +10,9 @@ for stage in "appearance", "motion", "regions", "transcripts":
             layout.log(stage + "/{key}/{shard}"),
         wildcard_constraints:
             key=plan.keys(stage, "import"),
-        threads: needs.threads(stage)
+        threads: sizing.threads(stage)
         resources:
-            **needs.resources(stage),
+            **sizing.resources(stage),
         params:
             stage=stage,
             settings=plan.settings(stage),

@@ -7,9 +7,9 @@ rule retrieve_knowledge:
         layout.pattern("knowledge"),
     log:
         layout.log("knowledge/{key}"),
-    threads: needs.threads("knowledge")
+    threads: sizing.threads("knowledge")
     resources:
-        **needs.resources("knowledge"),
+        **sizing.resources("knowledge"),
     params:
         settings=plan.settings("knowledge"),
         content=plan.content("knowledge"),
@@ -27,9 +27,9 @@ rule embed_words:
         layout.pattern("words"),
     log:
         layout.log("words/{key}"),
-    threads: needs.threads("words")
+    threads: sizing.threads("words")
     resources:
-        **needs.resources("words"),
+        **sizing.resources("words"),
     params:
         settings=plan.settings("words"),
         content=plan.content("words"),

@@ -18,9 +18,9 @@ rule report:
     log:
         "results/logs/report.log",
     localrule: True
-    threads: needs.threads("light")
+    threads: sizing.threads("light")
     resources:
-        **needs.resources("light"),
+        **sizing.resources("light"),
     params:
         task=lambda job, output: report_task(),
         content=lambda job: digest(repr(report_task())),

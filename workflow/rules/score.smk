@@ -11,9 +11,9 @@ rule predict:
         paragraphs="results/runs/{key}/paragraphs.json",
     log:
         "results/logs/runs/{key}/predict.log",
-    threads: needs.threads("predict")
+    threads: sizing.threads("predict")
     resources:
-        **needs.resources("predict"),
+        **sizing.resources("predict"),
     params:
         settings=plan.decoding,
         owns_model=lambda job: plan.runs[job.key].trained_by == job.key,
@@ -35,9 +35,9 @@ rule score_run:
         run="results/runs/{key}/run.json",
     log:
         "results/logs/runs/{key}/score.log",
-    threads: needs.threads("score")
+    threads: sizing.threads("score")
     resources:
-        **needs.resources("score"),
+        **sizing.resources("score"),
     params:
         split=lambda job: plan.runs[job.key].settings.decoding.split,
         regions=lambda job: (step := plan.runs[job.key].steps.get("regions")) and step.settings["backend"],

@@ -12,9 +12,9 @@ rule report_skipped:
             ["frames", "dense_frames", "appearance", "motion", "regions", "transcripts", *NEW_INPUTS]
         ),
     localrule: True
-    threads: needs.threads("light")
+    threads: sizing.threads("light")
     resources:
-        **needs.resources("light"),
+        **sizing.resources("light"),
     params:
         not_found=plan.not_found,
         on_bad_video=lambda job: study.datasets[job.dataset].on_bad_video,

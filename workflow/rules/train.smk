@@ -9,9 +9,9 @@ rule prepare_backbone:
     log:
         layout.log("backbone/{key}"),
     localrule: True
-    threads: needs.threads("backbone")
+    threads: sizing.threads("light")
     resources:
-        **needs.resources("backbone"),
+        **sizing.resources("light"),
     params:
         settings=plan.settings("backbone"),
         content=plan.content("backbone"),
@@ -32,9 +32,9 @@ rule train_model:
         directory("results/runs/{key}/model"),
     log:
         "results/logs/runs/{key}/train.log",
-    threads: needs.threads("model")
+    threads: sizing.threads("model")
     resources:
-        **needs.resources("model"),
+        **sizing.resources("model"),
     params:
         step=lambda job: plan.steps["model"][job.key].key,
         settings=lambda job, output: plan.steps["model"][job.key].settings,

@@ -8,9 +8,9 @@ rule transcribe:
         layout.log("transcripts/{key}/{shard}"),
     wildcard_constraints:
         key=plan.keys("transcripts"),
-    threads: needs.threads("transcripts")
+    threads: sizing.threads("transcripts")
     resources:
-        **needs.resources("transcripts"),
+        **sizing.resources("transcripts"),
     params:
         settings=plan.settings("transcripts"),
         videos=plan.videos("transcripts"),
@@ -30,9 +30,9 @@ rule mask_speech:
     log:
         layout.log("masked/{key}/{shard}"),
     localrule: True
-    threads: needs.threads("light")
+    threads: sizing.threads("light")
     resources:
-        **needs.resources("light"),
+        **sizing.resources("light"),
     params:
         settings=plan.settings("masked"),
         code=plan.code("mask_speech", "masked"),

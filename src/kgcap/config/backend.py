@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 from urllib.parse import urlsplit
 
 from kgcap.config import checkpoints
@@ -50,6 +50,14 @@ class File:
         )
 
 
+class Cost(NamedTuple):
+    """What a job first asks of a cluster: enough for the papers' datasets, at 16 shards."""
+
+    mem_mb: int
+    minutes: int
+    device: Literal["core", "cpu", "gpu"] = "gpu"  # one core, several, or several and a GPU if there is one
+
+
 @dataclass(frozen=True)
 class Backend:
     module: str
@@ -61,3 +69,4 @@ class Backend:
     extra: str = ""  # of kgcap's, which installs its library
     rule: str = "extract"  # the group of rules that runs it
     checkpoint: Callable[[str], checkpoints.Checkpoint | None] | None = None  # a model's files on the hub
+    cost: Cost | None = None  # where its stage's, in `kgcap.workflow.cluster.sizing`, does not fit

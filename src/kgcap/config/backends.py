@@ -11,7 +11,7 @@ from importlib.util import find_spec
 from typing import Any
 
 from kgcap.config import checkpoints, published
-from kgcap.config.backend import Backend, File
+from kgcap.config.backend import Backend, Cost, File
 from kgcap.config.captioners import CAPTIONERS, NEW_INPUTS
 
 
@@ -21,9 +21,10 @@ def _timm(model: str) -> Backend:
 
 
 def _importer(name: str, *options: str, **files: File) -> Backend:
-    return Backend(f"kgcap.data.importers.{name}", files=files, options=options, rule="import")
+    return Backend(f"kgcap.data.importers.{name}", files=files, options=options, rule="import", cost=_READING)
 
 
+_READING = Cost(4000, 60, device="core")
 _FRAME_MODEL = ("model", "frames_per_video")
 _FEATURE_IMPORTERS = {
     "mart": _importer(
@@ -37,6 +38,7 @@ _SBERT = Backend(
     "sentence-transformers/all-MiniLM-L6-v2",
     options=("model",),
     checkpoint=checkpoints.sbert,
+    cost=Cost(12_000, 120),
 )
 
 BACKENDS: dict[str, dict[str, Backend]] = {
@@ -56,7 +58,10 @@ BACKENDS: dict[str, dict[str, Backend]] = {
     "motion": {
         "none": Backend(""),
         "bn-inception": Backend(
-            "kgcap.extract.motion.bn_inception", files={"weights": published.BN_INCEPTION}, extra="flow"
+            "kgcap.extract.motion.bn_inception",
+            files={"weights": published.BN_INCEPTION},
+            extra="flow",
+            cost=Cost(5000, 1440, device="cpu"),  # optical flow takes nearly all of its time
         ),
         "resnext3d": Backend("kgcap.extract.motion.resnext3d", files={"weights": published.RESNEXT_3D}),
         "c3d": Backend("kgcap.extract.motion.c3d", files={"weights": published.C3D}),
@@ -78,6 +83,7 @@ BACKENDS: dict[str, dict[str, Backend]] = {
             },
             options=("frames_per_video", "per_frame"),
             rule="detectron2",
+            cost=Cost(10_500, 1440),
         ),
         "files": _importer(
             "regions",
@@ -86,8 +92,8 @@ BACKENDS: dict[str, dict[str, Backend]] = {
             "frames_per_video",
             source=File("region features with their labels"),
         ),
-        "concepts": Backend("kgcap.training.parser", rule="concepts"),
-        "spoken": Backend("kgcap.knowledge.spoken_objects", rule="spoken"),
+        "concepts": Backend("kgcap.training.parser", rule="concepts", cost=Cost(26_000, 1440)),
+        "spoken": Backend("kgcap.knowledge.spoken_objects", rule="spoken", cost=_READING),
     },
     "speech": {
         "none": Backend(""),
@@ -96,6 +102,7 @@ BACKENDS: dict[str, dict[str, Backend]] = {
             "base",
             options=("model", "weights", "voice_threshold"),
             checkpoint=checkpoints.whisper,
+            cost=Cost(18_000, 1440),  # of large-v3
         ),
         "faster-whisper": Backend(
             "kgcap.extract.speech.faster_whisper_model",
@@ -103,6 +110,7 @@ BACKENDS: dict[str, dict[str, Backend]] = {
             options=("model", "voice_threshold"),
             extra="faster",
             checkpoint=checkpoints.faster_whisper,
+            cost=Cost(15_000, 1440, device="cpu"),
         ),
         "files": _importer("transcripts", source=File("a folder of subtitles, or a timed table")),
     },
@@ -114,6 +122,7 @@ BACKENDS: dict[str, dict[str, Backend]] = {
             options=("model", "weights"),
             folders=("weights",),
             extra="stanza",
+            cost=Cost(8500, 300),
         ),
     },
     "retrieval": {"sbert": _SBERT},
@@ -124,6 +133,7 @@ BACKENDS: dict[str, dict[str, Backend]] = {
             "glove.6B.300d",
             options=("model", "weights"),
             checkpoint=checkpoints.glove,
+            cost=Cost(6000, 30, device="cpu"),
         ),
     },
     "concepts": {
@@ -155,6 +165,7 @@ BACKENDS: dict[str, dict[str, Backend]] = {
             "base",
             files={"weights": published.VIDEO_SWIN},
             options=("model", "size", "stochastic_depth"),
+            cost=Cost(36_000, 1440),
         ),
     },
     "captioner": {name: Backend(f"kgcap.training.{name}") for name in CAPTIONERS},

@@ -29,11 +29,20 @@ ON_A_GPU = {
     *("extract_appearance", "extract_motion", "extract_regions", "detect_regions", "transcribe"),
     *("build_specific_graph", "retrieve_knowledge", "predict_concepts", "train_model", "predict"),
 }
+ANOTHER_CAPTIONER = """
+from kgcap.config import backend, sections, spec
+
+class Sound(sections.Chosen):
+    backend: str = "plain"
+
+NEW_INPUTS["sound"] = spec.NewInput(Sound, {"plain": backend.Backend("kgcap.utils.digests")})
+SPECS["other"], CAPTIONERS["other"] = Spec(sections.Section, lambda run: ["sound"]), CAPTIONERS["cat"]
+"""
 
 
 def planned(project, *arguments):
     """Each job's rule, threads and resources."""
-    said = project.snakemake("--dry-run", *PROFILE, *arguments)
+    said = project.snakemake("--dry-run", *arguments)
     for rule, block in re.findall(r"^(?:local)?rule (\w+):\n((?:    .*\n)+)", said, re.MULTILINE):
         threads = re.search(r"^    threads: (\d+)", block, re.MULTILINE)
         resources = re.findall(r"(\w+)=([^,\n]+)", block.partition("    resources: ")[2])
@@ -62,7 +71,7 @@ def test_every_job_of_the_papers_says_what_it_needs(tmp_path):
     project = Project(tmp_path, config).install()
     MockSlurm(project)
     set_site(project, slurm_partition="all", gpu_partition="gpu")
-    jobs = list(planned(project, "paper"))
+    jobs = list(planned(project, *PROFILE, "paper"))
     assert {job["rule"] for job in jobs} > LOCAL | {"detect_regions", "extract_motion", "textkg_table2"}
     for job in jobs:
         probes = job["rule"] in ("cat_figure6", "cat_figure7", "cat_figure9")
@@ -73,34 +82,19 @@ def test_every_job_of_the_papers_says_what_it_needs(tmp_path):
         assert job["threads"] > 1 or not job["models"]
 
 
-def test_needs_follow_the_input(tmp_path):
+def test_local_threads_stay_as_released_and_a_new_captioner_and_its_input_are_sized(tmp_path):
     dataset = {"name": "d", "format": "table", "annotations": "c.csv", "videos": "videos", "shards": 1}
-    project, found = Project(tmp_path, {"dataset": dataset}).install(), []
-    MockSlurm(project)
-    (tmp_path / "videos").mkdir()
-    project.append("c.csv", "video,caption\n")
-    for videos in range(10), range(10, 1000):
-        project.append(
-            "c.csv", "".join(f"v{video},a cat {index}\n" for video in videos for index in range(20))
-        )
-        for video in videos:
-            with (tmp_path / f"videos/v{video}.mp4").open("wb") as file:
-                file.truncate(10**6)
-        found.append({job["rule"]: job for job in planned(project)})
-    small, large = found
-    assert not any("gpu" in job or "slurm_partition" in job for job in large.values())
-    for rule in "extract_regions", "transcribe", "train_model":
-        assert small[rule]["threads"] < large[rule]["threads"] == 8, rule
-    for rule in (
-        "sample_frames",
-        "extract_appearance",
-        "extract_regions",
-        "transcribe",
-        "train_model",
-        "predict",
-    ):
-        assert small[rule]["runtime"] < large[rule]["runtime"], rule
-    assert small["train_model"]["mem_mb"] < large["train_model"]["mem_mb"]
+    runs = {name: {"captioner": {"backend": name}} for name in ("textkg", "cat", "other")}
+    project = Project(tmp_path, {"dataset": dataset, "runs": runs}).install()
+    project.append("src/kgcap/config/captioners.py", ANOTHER_CAPTIONER)
+    shutil.copy(*(tmp_path / f"src/kgcap/training/{name}.py" for name in ("cat", "other")))
+    jobs = list(planned(project, "--cores", "16"))
+    networks = (
+        "extract_appearance extract_regions extract_sound transcribe retrieve_knowledge embed_words predict"
+    )
+    threaded = {job["rule"]: job["threads"] for job in jobs if job["threads"] > 1}
+    assert threaded == {"train_model": 8, **dict.fromkeys(networks.split(), 4)}
+    assert [job["mem_mb"] for job in jobs if job["rule"] == "train_model"] == [20_000] * 3
 
 
 @pytest.mark.parametrize(
@@ -112,7 +106,14 @@ def test_needs_follow_the_input(tmp_path):
 )
 def test_what_a_training_on_gpus_submits(project, nodes, expected):
     slurm = MockSlurm(project, runs_jobs=False)
-    set_site(project, slurm_account="2024-10", gpu_partition="gpu", training_gpus=2, training_nodes=nodes)
+    set_site(
+        project,
+        slurm_account="2024-10",
+        gpu_partition="gpu",
+        training_gpus=2,
+        training_nodes=nodes,
+        most_minutes=9999,
+    )
     shutil.rmtree(project.folder / "results/runs")
     project.snakemake(*PROFILE, *QUICK, "--retries", "1", fails=True)
     first, second = slurm.jobs()
@@ -120,11 +121,11 @@ def test_what_a_training_on_gpus_submits(project, nodes, expected):
         "rule": "train_model",
         "account": "2024-10",
         "partition": "gpu",
-        "cpus_per_task": 4,
+        "cpus_per_task": 16,
         "requeue": True,
     }
     assert first.items() >= expected.items() <= second.items()
-    assert second["minutes"] > 1.9 * first["minutes"] and second["mem"] > 1.4 * first["mem"]
+    assert (second["minutes"], second["mem"]) == (2 * first["minutes"], 2 * first["mem"])
 
 
 def test_a_new_report_of_skipped_videos_hides_no_change_to_the_training(project):
@@ -145,6 +146,7 @@ def test_without_slurm_the_run_stops_at_once(project):
     assert "There is no `sbatch` here" in project.snakemake(*PROFILE, "--forceall", fails=True)
 
 
+@long
 def test_a_training_on_two_nodes_meets_its_time_limit_and_ends_as_a_local_run(project, finished):
     slurm = MockSlurm(project)
     set_site(project, slurm_account="lab", training_nodes=2)

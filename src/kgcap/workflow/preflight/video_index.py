@@ -9,7 +9,7 @@ from pathlib import Path
 
 from kgcap.data.datasets.collection import Collection
 from kgcap.data.datasets.videos import find_videos
-from kgcap.utils.digests import digest, file_digest
+from kgcap.utils.digests import digest, file_digest, file_stamp
 
 Found = tuple[dict[str, list[Path]], dict[str, str]]
 
@@ -24,7 +24,7 @@ class VideoIndex:
     shards: dict[str, dict[str, list[Path]]]  # each video's files; a shard without videos is left out
     not_found: dict[str, str]  # the reason and remedy for each other video
     names: dict[str, str]  # the source's name for a video, where it is not the id
-    _seen: dict[str, tuple[str, list[int]]] = field(default_factory=dict)
+    _stamps: dict[str, str] = field(default_factory=dict)
 
     @cached_property
     def found(self) -> dict[str, list[Path]]:
@@ -32,27 +32,15 @@ class VideoIndex:
 
     def stamp(self, shard: str) -> str:
         """Changes when a video of the shard does. Videos and features are too many to read for it."""
-        return self._look(shard)[0]
+        if shard not in self._stamps:  # each file is asked about once, for all stages
+            content = cache(file_digest)
 
-    def lengths(self, shard: str) -> list[int]:
-        """Of the shard's files, in bytes."""
-        return self._look(shard)[1]
+            def of_file(path: Path) -> list[object]:
+                return [content(path) if path == self.place else file_stamp(path), os.access(path, os.R_OK)]
 
-    def _look(self, shard: str) -> tuple[str, list[int]]:
-        """Each file is asked about once, for all stages."""
-        if shard not in self._seen:
-            content, place = cache(file_digest), str(self.place)
-            lengths: list[int] = []
-            stamps: dict[str, list[object]] = {}
-            for video, files in self.shards[shard].items():
-                own = stamps.setdefault(video, [])
-                for path in files:
-                    status = path.stat()
-                    lengths.append(status.st_size)
-                    stamp = content(path) if str(path) == place else f"{status.st_size}-{status.st_mtime_ns}"
-                    own.append([stamp, os.access(path, os.R_OK)])
-            self._seen[shard] = digest(stamps), lengths
-        return self._seen[shard]
+            videos = self.shards[shard].items()
+            self._stamps[shard] = digest({video: [*map(of_file, files)] for video, files in videos})
+        return self._stamps[shard]
 
 
 def look_for_videos(folder: Path, collection: Collection, shards: int) -> VideoIndex:

@@ -5,12 +5,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from mock_slurm import PARTITIONS
 
+from kgcap.config.backend import Cost
 from kgcap.errors import KgcapError
-from kgcap.workflow.cluster.costs import Cost, Size, planning_mb
-from kgcap.workflow.cluster.needs import request
 from kgcap.workflow.cluster.site import Limits, Site, ask_limits, minutes, read_site
+from kgcap.workflow.cluster.sizing import request
 
-COSTS = st.builds(Cost, st.floats(0, 1e9), st.floats(1, 1e6), st.booleans(), st.booleans(), st.floats(0, 1e4))
+COSTS = st.builds(Cost, st.integers(1, 10**6), st.integers(1, 10**4))
 SITES = st.builds(
     Site,
     gpu_partition=st.sampled_from([None, "g"]),
@@ -27,21 +27,14 @@ def test_a_request_fits_its_partition_and_its_batch(cost, site, limits, attempt,
     assert 1 <= asked.mem_mb <= limits.megabytes
     assert 1 <= asked.runtime <= min(limits.minutes, site.most_minutes)
     assert 1 <= asked.nodes * asked.processes <= batch
-    assert bool(asked.gpus) == (cost.gpu and site.gpu_partition is not None)
+    assert bool(asked.gpus) == (cost.device == "gpu" and site.gpu_partition is not None)
 
 
-@given(COSTS, st.integers(1, 5))
-def test_a_retry_gets_more_memory_and_time_and_the_same_threads(cost, attempt):
-    first, second = (request(cost, each, Site(most_minutes=10**12), {}) for each in (attempt, attempt + 1))
-    assert second.mem_mb > first.mem_mb >= cost.megabytes
-    assert second.runtime > first.runtime >= cost.seconds / 60 / first.threads
-    assert second.threads == first.threads
-
-
-def test_a_small_job_of_a_large_dataset_has_room_for_two_plans():
-    measured = 673  # MB of a dry run for one shard of 200,000 videos with ten captions each
-    planning = planning_mb(Size(200_000, 0, 200_000, 2_000_000))
-    assert request(Cost(1, 1000, planning_mb=planning), 1, Site(), {}).mem_mb > 1000 + 2 * measured
+def test_a_retry_doubles_memory_and_time_and_keeps_the_threads():
+    tries = [request(Cost(1000, 100), attempt, Site(), {}) for attempt in range(1, 6)]
+    assert [asked.mem_mb for asked in tries] == [1000, 2000, 4000, 4000, 4000]
+    assert [asked.runtime for asked in tries] == [100, 200, 400, 800, 1440]
+    assert {asked.threads for asked in tries} == {8}
 
 
 @pytest.mark.parametrize(
