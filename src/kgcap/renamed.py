@@ -21,6 +21,7 @@ RENAMED = {
         "features.timm_model": "extract.appearance.timm_model",
         "motion.extractor": "extract.motion.extractor",
         "probe": "inference.probe",
+        "published": "config.published",
         "scoring.ptb": "metrics.ptb",
         "speech.faster_whisper_model": "extract.speech.faster_whisper_model",
         "speech.whisper_model": "extract.speech.whisper_model",

@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 from urllib.parse import urlsplit
 
 from kgcap.config import checkpoints
+from kgcap.config.pins import PINS
 
 
 class Download(NamedTuple):
@@ -50,6 +51,14 @@ class File:
         )
 
 
+class Extra(NamedTuple):
+    """One of kgcap's extras, with the package that it installs and that package's module."""
+
+    name: str
+    package: str
+    module: str
+
+
 class Cost(NamedTuple):
     """What a job first asks of a cluster: enough for the papers' datasets, at 16 shards."""
 
@@ -66,7 +75,15 @@ class Backend:
     options: tuple[str, ...] = ()  # the other keys that it reads, beyond those that all of its kind read
     folders: tuple[str, ...] = ()  # the keys that name a folder, not a file
     data: str = ""  # a second name to fetch. `weights` then replaces this, and not the model
-    extra: str = ""  # of kgcap's, which installs its library
+    extra: Extra | None = None
     rule: str = "extract"  # the group of rules that runs it
     checkpoint: Callable[[str], checkpoints.Checkpoint | None] | None = None  # a model's files on the hub
     cost: Cost | None = None  # where its stage's, in `kgcap.workflow.cluster.sizing`, does not fit
+    licence: str = ""  # of the default weights; empty if there are none, or it is not known
+
+    @property
+    def revision(self) -> str:
+        """The default model's commit. Pins go by repository, since any back end may be given that model."""
+        checkpoint = self.checkpoint(self.model) if self.checkpoint and self.model else None
+        pin = PINS.get(checkpoint.repository) if checkpoint else None
+        return pin.commit if pin else ""

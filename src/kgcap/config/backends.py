@@ -10,14 +10,14 @@ from importlib import import_module
 from importlib.util import find_spec
 from typing import Any
 
-from kgcap.config import checkpoints, published
-from kgcap.config.backend import Backend, Cost, File
+from kgcap.config import checkpoints
+from kgcap.config.backend import Backend, Cost, Extra, File
 from kgcap.config.captioners import CAPTIONERS, NEW_INPUTS
 
 
-def _timm(model: str) -> Backend:
-    options = (*_FRAME_MODEL, "precision", "weights")
-    return Backend("kgcap.extract.appearance.timm_model", model, options=options, checkpoint=checkpoints.timm)
+def _timm(model: str, licence: str) -> Backend:
+    module, options = "kgcap.extract.appearance.timm_model", (*_FRAME_MODEL, "precision", "weights")
+    return Backend(module, model, options=options, checkpoint=checkpoints.timm, licence=licence)
 
 
 def _importer(name: str, *options: str, **files: File) -> Backend:
@@ -28,7 +28,18 @@ _READING = Cost(4000, 60, device="core")
 _FRAME_MODEL = ("model", "frames_per_video")
 _FEATURE_IMPORTERS = {
     "mart": _importer(
-        "mart", "frames_per_video", source=published.MART_FEATURES, durations=published.MART_DURATIONS
+        "mart",
+        "frames_per_video",
+        source=File(
+            "the folder of MART's .npy features",
+            "rt_yc2_feat.tar.gz or rt_anet_feat.tar.gz, linked at "
+            "https://github.com/jayleicn/recurrent-transformer",
+        ),
+        durations=File(
+            "MART's table of durations and frame counts",
+            "yc2.tar.gz or anet.tar.gz, the annotations linked at https://github.com/salesforce/densecap, "
+            "which hold yc2_duration_frame.csv and anet_duration_frame.csv",
+        ),
     ),
     "hdf5": _importer("hdf5", "step", "frames_per_video", source=File("an HDF5 file of features by video")),
 }
@@ -38,20 +49,22 @@ _SBERT = Backend(
     "sentence-transformers/all-MiniLM-L6-v2",
     options=("model",),
     checkpoint=checkpoints.sbert,
+    licence="Apache-2.0",
     cost=Cost(12_000, 120),
 )
 
 BACKENDS: dict[str, dict[str, Backend]] = {
     "appearance": {
-        "timm": _timm("resnet18.a1_in1k"),
-        "resnet200": _timm("resnet200d.ra2_in1k"),
-        "inception-resnet-v2": _timm("inception_resnet_v2.tf_in1k"),
-        "clip": _timm("vit_base_patch32_clip_quickgelu_224.laion400m_e32"),
+        "timm": _timm("resnet18.a1_in1k", "Apache-2.0"),
+        "resnet200": _timm("resnet200d.ra2_in1k", "Apache-2.0"),
+        "inception-resnet-v2": _timm("inception_resnet_v2.tf_in1k", "Apache-2.0"),
+        "clip": _timm("vit_base_patch32_clip_quickgelu_224.laion400m_e32", "MIT"),
         "dinov2": Backend(
             "kgcap.extract.appearance.dinov2",
             "facebook/dinov2-small",
             options=(*_FRAME_MODEL, "precision"),
             checkpoint=checkpoints.image_model,
+            licence="Apache-2.0",
         ),
         **_FEATURE_IMPORTERS,
     },
@@ -59,12 +72,38 @@ BACKENDS: dict[str, dict[str, Backend]] = {
         "none": Backend(""),
         "bn-inception": Backend(
             "kgcap.extract.motion.bn_inception",
-            files={"weights": published.BN_INCEPTION},
-            extra="flow",
+            files={
+                "weights": File(
+                    "BN-Inception's flow weights",
+                    url="https://www.dropbox.com/s/35ftw2t4mxxgjae/BNInceptionFlow-ef652051.pth.tar?dl=1",
+                )
+            },
+            extra=Extra("flow", "opencv-contrib-python-headless", "cv2"),
+            licence="MIT (its repository's)",
             cost=Cost(5000, 1440, device="cpu"),  # optical flow takes nearly all of its time
         ),
-        "resnext3d": Backend("kgcap.extract.motion.resnext3d", files={"weights": published.RESNEXT_3D}),
-        "c3d": Backend("kgcap.extract.motion.c3d", files={"weights": published.C3D}),
+        "resnext3d": Backend(
+            "kgcap.extract.motion.resnext3d",
+            files={
+                "weights": File(
+                    "resnext-101-kinetics.pth",
+                    "the old pretrained models of https://github.com/kenshohara/3D-ResNets-PyTorch",
+                )
+            },
+            licence="MIT (its repository's)",
+        ),
+        "c3d": Backend(
+            "kgcap.extract.motion.c3d",
+            files={
+                "weights": File(
+                    "C3D's Sports-1M weights",
+                    url="https://download.openmmlab.com/mmaction/recognition/c3d/"
+                    "c3d_sports1m_pretrain_20201016-dcc47ddc.pth",
+                    checksum="sha256:dcc47ddc",
+                )
+            },
+            licence="Apache-2.0 (its repository's)",
+        ),
         **_FEATURE_IMPORTERS,
     },
     "regions": {
@@ -73,16 +112,27 @@ BACKENDS: dict[str, dict[str, Backend]] = {
             "facebook/detr-resnet-50",
             options=(*_FRAME_MODEL, "short_side", "per_frame"),
             checkpoint=checkpoints.image_model,
+            licence="Apache-2.0",
         ),
         "detectron2": Backend(
             "kgcap.extract.regions.detectron2_model",
             files={
-                "weights": published.VISUAL_GENOME_WEIGHTS,
-                "config": published.VISUAL_GENOME_CONFIG,
-                "labels": published.VISUAL_GENOME_LABELS,
+                "weights": File(
+                    "the detector's weights (for Visual Genome, faster_rcnn_from_caffe_attr.pkl "
+                    "after `kgcap convert`)",
+                    "https://github.com/airsplay/py-bottom-up-attention, or take pytorch_model.bin as it "
+                    "is from https://huggingface.co/unc-nlp/frcnn-vg-finetuned",
+                ),
+                "config": File("a Detectron2 config", bundled="detectron2/visual-genome-r101-c4.yaml"),
+                "labels": File(
+                    "Visual Genome's 1,600 labels",
+                    url="https://raw.githubusercontent.com/airsplay/py-bottom-up-attention/master/demo/"
+                    "data/genome/1600-400-20/objects_vocab.txt",
+                ),
             },
             options=("frames_per_video", "per_frame"),
             rule="detectron2",
+            licence="Apache-2.0 (its repository's)",
             cost=Cost(10_500, 1440),
         ),
         "files": _importer(
@@ -93,7 +143,7 @@ BACKENDS: dict[str, dict[str, Backend]] = {
             source=File("region features with their labels"),
         ),
         "concepts": Backend("kgcap.training.parser", rule="concepts", cost=Cost(26_000, 1440)),
-        "spoken": Backend("kgcap.knowledge.spoken_objects", rule="spoken", cost=_READING),
+        "spoken": Backend("kgcap.knowledge.spoken_objects", rule="spoken", licence="MIT", cost=_READING),
     },
     "speech": {
         "none": Backend(""),
@@ -102,26 +152,28 @@ BACKENDS: dict[str, dict[str, Backend]] = {
             "base",
             options=("model", "weights", "voice_threshold"),
             checkpoint=checkpoints.whisper,
+            licence="Apache-2.0",
             cost=Cost(18_000, 1440),  # of large-v3
         ),
         "faster-whisper": Backend(
             "kgcap.extract.speech.faster_whisper_model",
             "base",
             options=("model", "voice_threshold"),
-            extra="faster",
+            extra=Extra("faster", "faster-whisper", "faster_whisper"),
             checkpoint=checkpoints.faster_whisper,
+            licence="Apache-2.0",
             cost=Cost(15_000, 1440, device="cpu"),
         ),
         "files": _importer("transcripts", source=File("a folder of subtitles, or a timed table")),
     },
     "specific_graph": {
-        "textblob": Backend("kgcap.knowledge.textblob_phrases"),
+        "textblob": Backend("kgcap.knowledge.textblob_phrases", licence="MIT"),
         "stanza": Backend(
             "kgcap.knowledge.stanza_phrases",
             "default",
             options=("model", "weights"),
             folders=("weights",),
-            extra="stanza",
+            extra=Extra("stanza", "stanza", "stanza"),
             cost=Cost(8500, 300),
         ),
     },
@@ -133,6 +185,7 @@ BACKENDS: dict[str, dict[str, Backend]] = {
             "glove.6B.300d",
             options=("model", "weights"),
             checkpoint=checkpoints.glove,
+            licence="PDDL-1.0",
             cost=Cost(6000, 30, device="cpu"),
         ),
     },
@@ -142,6 +195,7 @@ BACKENDS: dict[str, dict[str, Backend]] = {
             _BERT,
             options=("model",),
             checkpoint=checkpoints.wordpieces,
+            licence="Apache-2.0 (the WordPieces)",
         ),
         "nltk": Backend(
             "kgcap.extract.concepts.nltk_tagger",
@@ -150,6 +204,7 @@ BACKENDS: dict[str, dict[str, Backend]] = {
             folders=("weights",),
             data="nltk_data",
             checkpoint=checkpoints.wordpieces,
+            licence="Apache-2.0 (the WordPieces)",
         ),
     },
     "backbone": {
@@ -159,11 +214,18 @@ BACKENDS: dict[str, dict[str, Backend]] = {
             "resnet18.a1_in1k",
             options=("model", "weights", "size"),
             checkpoint=checkpoints.timm,
+            licence="Apache-2.0",
         ),
         "swin": Backend(
             "kgcap.models.cat.backbones.swin",
             "base",
-            files={"weights": published.VIDEO_SWIN},
+            files={
+                "weights": File(
+                    "Video Swin-B's Kinetics-600 weights",
+                    url="https://github.com/SwinTransformer/storage/releases/download/v1.0.4/"
+                    "swin_base_patch244_window877_kinetics600_22k.pth",
+                )
+            },
             options=("model", "size", "stochastic_depth"),
             cost=Cost(36_000, 1440),
         ),
@@ -173,20 +235,12 @@ BACKENDS: dict[str, dict[str, Backend]] = {
 }
 
 
-# The module that each extra provides, and its package.
-_EXTRAS = {
-    "flow": ("cv2", "opencv-contrib-python-headless"),
-    "stanza": ("stanza", "stanza"),
-    "faster": ("faster_whisper", "faster-whisper"),
-}
-
-
 def missing_extra(kind: str, name: str) -> list[str]:
     """What to install for this back end, in words, if anything."""
     extra = BACKENDS[kind][name].extra
-    if not extra or find_spec(_EXTRAS[extra][0]):
+    if not extra or find_spec(extra.module):
         return []
-    return [f"The back end {name} needs kgcap's extra `{extra}`. Run `pip install {_EXTRAS[extra][1]}`."]
+    return [f"The back end {name} needs kgcap's extra `{extra.name}`. Run `pip install {extra.package}`."]
 
 
 def backend_module(kind: str, name: str) -> Any:

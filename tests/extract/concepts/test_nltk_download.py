@@ -17,9 +17,9 @@ import nltk
 import pytest
 from made_concepts import write_nltk_data
 
-from kgcap.config.published import NLTK_DATA
 from kgcap.errors import KgcapError
 from kgcap.extract.concepts import nltk_tagger
+from kgcap.extract.concepts.nltk_tagger import NLTK_DATA
 
 TAGGER, WORDNET = NLTK_DATA
 

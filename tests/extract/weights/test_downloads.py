@@ -215,3 +215,4 @@ def test_every_default_model_but_resnet200_is_pinned_with_its_size(tmp_path, mon
     models += [("speech", "whisper", size) for size in whisper.available_models()]
     unknown = [name for kind, name, model in models if pending.of_model(kind, name, model)[0].size is None]
     assert unknown == ["resnet200"]
+    assert {name for kind, name, _ in models if len(BACKENDS[kind][name].revision) != 40} == {"resnet200"}

@@ -13,13 +13,28 @@ from nltk.downloader import Downloader
 from nltk.stem import WordNetLemmatizer
 from nltk.tag import PerceptronTagger
 
-from kgcap.config.backend import Download
-from kgcap.config.published import NLTK_DATA
+from kgcap.config.backend import Download, File
 from kgcap.config.schema import Concepts
 from kgcap.errors import KgcapError
 from kgcap.extract.concepts.tagging import Tagger
 from kgcap.extract.concepts.wordpieces import fetch_pieces
 from kgcap.extract.weights.transfer import download, matches
+
+_NLTK = "https://raw.githubusercontent.com/nltk/nltk_data/550b6625bcef1f2abff2ff770a5a0d272c9c6b2a/packages"
+NLTK_DATA = {  # by their place in an nltk_data folder
+    "taggers/averaged_perceptron_tagger_eng": File(
+        "NLTK's English tagger",
+        url=f"{_NLTK}/taggers/averaged_perceptron_tagger_eng.zip",
+        checksum="sha256:6025f530624335c67d6547d44757b357b4e79bae030a0383e9887a92c1718f0b",
+        size=1_539_115,
+    ),
+    "corpora/wordnet": File(
+        "NLTK's WordNet",
+        url=f"{_NLTK}/corpora/wordnet.zip",
+        checksum="sha256:cbda5ea6eef7f36a97a43d4a75f85e07fccbb4f23657d27b4ccbc93e2646ab59",
+        size=10_775_600,
+    ),
+}
 
 
 def fetch(model: str) -> list[Path]:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from itertools import islice
 
+from kgcap.config.backends import BACKENDS
 from kgcap.config.schema import Dataset, Run
 from kgcap.errors import KgcapError
 from kgcap.store.clips import Clip
@@ -43,7 +44,7 @@ def check_run(name: str, run: Run, dataset: Dataset, clips: Sequence[Clip]) -> N
             + (", or set `decoding.split: val`." if missing == {"test"} else ".")
         )
     for section, features in ("appearance", run.appearance), ("motion", run.motion):
-        if timed and features.backend == "hdf5" and not features.step:
+        if timed and "step" in BACKENDS[section][features.backend].options and not features.step:
             raise KgcapError(f"The clips have times. Set `{section}.step` to the seconds between two rows.")
     for section in "appearance", "regions":
         if timed and getattr(run, section).frames_per_video:

@@ -90,7 +90,7 @@ digests:
   kgcap.extract.appearance.stage: 8d82ecadf5b9760c
   kgcap.extract.appearance.timm_model: 4edd327105ffd631
   kgcap.extract.concepts.labels: 9b6babfec559ea7f
-  kgcap.extract.concepts.nltk_tagger: 745bdcf011314a92
+  kgcap.extract.concepts.nltk_tagger: bb98ecde812ed97b
   kgcap.extract.concepts.tagging: 1ba59639b5fa811c
   kgcap.extract.concepts.textblob_tagger: 5cba33ad4117d1ee
   kgcap.extract.concepts.wordpieces: 81be422d9ee9d6d4
