@@ -9,7 +9,7 @@ locked = --constraint $(LOCK) --editable '.[$(EXTRAS)]'
 install = $(BIN)/uv pip install --python $(BIN)/python --build-constraint $(LOCK) $(locked) \
 	|| $(BIN)/python -m pip install --no-compile $(locked)
 
-.PHONY: demo test test-slurm lint bench digests lock floors
+.PHONY: demo test test-slurm lint bench digests reference lock floors
 
 demo: .venv/installed
 	$(BIN)/snakemake --cores $(CORES) --quiet rules
@@ -38,6 +38,10 @@ bench: .venv/installed
 # Declares that the stages' code, as it is now, gives the released results. See docs/extending.md.
 digests: .venv/installed
 	$(BIN)/python -m kgcap.workflow.reruns.releases
+
+# Writes docs/settings.md from the schema and the table of back ends.
+reference: .venv/installed
+	$(BIN)/python -m kgcap.workflow.reference
 
 # Keeps every pin that still fits. To move some: make lock UPGRADE='timm transformers'
 lock: | $(BIN)/uv

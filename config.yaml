@@ -1,5 +1,5 @@
 # The demo: a smoke test on a few embedded clips. `kgcap init` starts a project of your own.
-# docs/configuration.md, in kgcap's repository, lists every key.
+# docs/settings.md, in kgcap's repository, lists every key.
 
 preset: light # or paper; names the pretrained model of each stage
 

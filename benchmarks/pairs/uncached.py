@@ -30,7 +30,7 @@ class Stream:
         self.numbers = torch.cat([numbers for _, _, numbers in parts])
 
     def reads(self, other: "Stream") -> Tensor:
-        """The tables of docs/textkg.md."""
+        """Who attends to whom."""
         rows, keys = self.kinds[:, None], other.kinds
         earlier = (rows == CAPTION) & (keys == CAPTION) & (other.numbers <= self.numbers[:, None])
         allowed = earlier | ((rows != KNOWLEDGE) & (keys == PLAIN))

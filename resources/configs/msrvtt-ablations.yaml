@@ -1,5 +1,5 @@
 # TextKG with and without knowledge, and CAT's Table V, on 800 silent MSR-VTT clips, at two to three minutes a run
-# on one core. docs/findings.md has the figures. Targets: knowledge_ablation, cat_table5.
+# on one core. docs/results.md has the figures. Targets: knowledge_ablation, cat_table5.
 dataset:
   name: msrvtt-subset
   format: msrvtt

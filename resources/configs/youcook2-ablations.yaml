@@ -1,5 +1,5 @@
 # Speech-only analogues of TextKG's Table 7 and Figure 3, at two minutes a run on one core. Objects are the nouns
-# spoken. docs/findings.md has the figures. Targets: textkg_table7, textkg_figure3.
+# spoken. docs/results.md has the figures. Targets: textkg_table7, textkg_figure3.
 dataset:
   name: youcook2-speech
   format: youcook2

@@ -1,4 +1,4 @@
-# The papers' inputs, or the closest that can be had; docs/back-ends.md says how each differs.
+# The papers' inputs, or the closest that can be had; docs/models.md says how each differs.
 # `kgcap check` lists the files that you must bring.
 frames:
   short_side: 600 # the detector's input

@@ -78,7 +78,7 @@ def test_the_manual_draws_the_demos_rule_graph(site, tmp_path):
     names = dict(re.findall(r"(id\d+)\[(\w+)\]", drawn))
     graph = nx.DiGraph((names[a], names[b]) for a, b in re.findall(r"(id\d+) --> (id\d+)", drawn))
     graph.remove_node("all")
-    manual = re.findall(r"^  (\w+) --> (.+)$", (ROOT / "docs/architecture.md").read_text(), re.MULTILINE)
+    manual = re.findall(r"^  (\w+) --> (.+)$", (ROOT / "docs/reference.md").read_text(), re.MULTILINE)
     assert {(a, b) for a, later in manual for b in later.split(" & ")} == set(
         nx.transitive_reduction(graph).edges
     )

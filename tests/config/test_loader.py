@@ -7,7 +7,6 @@ from made_data import ROOT
 from kgcap.config.backends import BACKENDS
 from kgcap.config.files import read_config_files
 from kgcap.config.loader import load_config, user_path
-from kgcap.config.schema import SECTIONS, Dataset
 from kgcap.errors import KgcapError
 from kgcap.workflow.planning.inputs import steps_of
 from kgcap.workflow.planning.study import Study
@@ -206,13 +205,6 @@ def test_supplied_configurations_are_valid(path):
     study = Study(typed, ROOT / "resources", path.name)
     assert study.runs.keys() >= typed.get("runs", {}).keys()
     assert all(any(row.runs for row in study.rows(name)) for name in typed.get("experiments", {}))
-
-
-def test_every_key_is_in_the_manual():
-    manual = (ROOT / "docs/configuration.md").read_text()
-    sections = {"dataset": Dataset, **SECTIONS}
-    every = {f"{name}.{key}" for name, section in sections.items() for key in section.model_fields}
-    assert set(re.findall(r"^\| `(\w+\.\w+)`", manual, re.MULTILINE)) == every
 
 
 @pytest.mark.parametrize("user", ["captioner: {backend: cat}", "regions: {backend: concepts}"])

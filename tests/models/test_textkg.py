@@ -23,7 +23,7 @@ CONTEXTS = {
 
 
 def reads_in_own_stream(row, key):
-    """The tables of docs/textkg.md. A token is (kind, number); a triple's number is (region, rank)."""
+    """Who attends to whom. A token is (kind, number); a triple's number is (region, rank)."""
     (kind, number), (key_kind, key_number) = row, key
     if kind == "knowledge":
         return key in (row, ("region", number[0]))

@@ -1,7 +1,7 @@
 """A task that only knowledge can solve, through the stages from the graph to the captions.
 
 Each clip shows one object that no other clip has, among two common ones. Its caption names the object's kind,
-which nothing but a triple gives. `pytest -s` prints the figures of docs/findings.md.
+which nothing but a triple gives. `pytest -s` prints the figures of docs/results.md.
 """
 
 import json

@@ -13,9 +13,12 @@ UNTRAINED = ("datasets", "concepts")  # kinds that read concept labels and need 
 
 
 class Line(Section):
-    labels: Texts = []  # one for each of the experiment's columns
+    labels: Texts = []
+    """One label for each of `columns`. By default, the row's name."""
     dataset: Name | None = None
-    published: list[float | None] = []  # in the order of the experiment's metrics
+    """The row's dataset, if not the experiment's."""
+    published: list[float | None] = []
+    """A published figure, or `null`, for each of `metrics`."""
 
 
 class Row(Line):
@@ -24,40 +27,63 @@ class Row(Line):
     model_config = ConfigDict(extra="allow")
 
     against: Texts | None = None
+    """The rows to test this one against. By default, the first on its dataset."""
 
 
 class Sweep(Section):
     key: str = Field(pattern=r"^\w+\.\w+$")
+    """A setting to vary. Every row runs at every value, and a figure is drawn."""
     values: list[bool | int | float | str] = Field(min_length=1, max_length=100)
+    """The values of that setting."""
     label: str = ""
+    """The label of the figure's axis."""
 
 
 class Example(Section):
     """A clip to show. The last two keys are for the kind `probe`."""
 
     clip: str
+    """The id of a clip to show."""
     black_out: tuple[Share, Share, Share, Share] = (0.2, 0.2, 0.8, 0.8)
+    """For `probe`, the part of the frame to hide: left, top, right, bottom."""
     replace: dict[str, str] = {}
+    """For `probe`, concepts to swap, such as `{dog: cat}`. By default, the commonest concept that the clip
+    lacks replaces its first."""
 
 
 class Experiment(Section):
     kind: Literal["scores", "datasets", "concepts", "knowledge", "captions", "probe", "weights"] = "scores"
+    """What to make. The supplied experiments have an example of each."""
     title: str = ""
-    source: str = ""  # of the published figures
+    """The heading of the table or figure."""
+    source: str = ""
+    """Where the published figures come from. The target `paper` makes every experiment that has one."""
     notes: Texts = []
+    """Text to print with it."""
     dataset: Name | None = None
-    paper: Changes = {}  # what the preset `paper` changes for this experiment
-    changes: Changes = {}  # of every row
+    """A name under `datasets`. By default, the file's own `dataset`."""
+    paper: Changes = {}
+    """Settings that apply only under `preset: paper`. The configuration overrides them."""
+    changes: Changes = {}
+    """Settings for every row."""
     level: Literal["micro", "paragraph"] = "micro"
+    """Score clips or whole videos. `paragraph` leaves out videos without a prediction."""
     metrics: list[Metric] = Field(default=["bleu4", "meteor", "rouge_l", "cider"], min_length=1)
+    """The metrics to show, from `bleu1` to `bleu4`, `meteor`, `rouge_l`, `cider` and `rep4`."""
     columns: Texts = Field(default=["Method"], min_length=1)
-    others: list[Line] = []  # published figures alone
+    """The headings of the labels."""
+    others: list[Line] = []
+    """Other methods to list, each with `labels`, `published` and optionally `dataset`."""
     rows: dict[Name, Row] = Field(min_length=1, max_length=100)
+    """Up to 100 named rows, each with its own settings, like a run."""
     only: Texts | None = None
+    """Run these rows and no others."""
     sweep: Sweep | None = None
     examples: list[Example] = Field(default=[], max_length=10)
-    count: int = Field(default=2, ge=1, le=10)  # of clips to show where `examples` names none
-    skip: int = Field(default=0, ge=0, le=100)  # so that two figures show different clips
+    count: int = Field(default=2, ge=1, le=10)
+    """Clips to show from each dataset if `examples` is empty. A hash of the ids picks them."""
+    skip: int = Field(default=0, ge=0, le=100)
+    """Clips to pass over first, so that two figures show different ones."""
 
     @model_validator(mode="after")
     def _parts_agree(self) -> Self:
@@ -90,11 +116,16 @@ class Experiment(Section):
 
 class Report(Section):
     by_default: bool = False
+    """Make the report when no target is named."""
     clips: int = Field(default=4000, ge=0, le=50_000)
+    """The most clips of each dataset in the gallery."""
     frames: int = Field(default=3, ge=0, le=10)
+    """Frames shown for each clip."""
 
 
 class Options(Section):
     seeds: int = Field(default=3, ge=1, le=100)
+    """Trainings for each row of a table, from `training.seed` upwards."""
     report: Report = Report()
     corrections: dict[str, Literal["redo", "keep"]] = {}
+    """`redo` or `keep` for each correction that a new release asks about."""

@@ -34,94 +34,156 @@ FilesOrSplits = Annotated[
 
 class Dataset(Section):
     name: Name
+    """The dataset's folder under `results/data/`."""
     format: Format
+    """The format of the annotations."""
     annotations: FilesOrSplits
+    """A file, a list of files, or either of these under each of `train`, `val` and `test`."""
     videos: str | None = None
+    """The folder of videos. Not needed if everything is imported."""
     shards: int = Field(default=16, ge=1, le=4096)
+    """Jobs for each extraction stage. Changing it extracts everything again."""
     on_bad_video: Literal["skip", "error"] = "skip"
+    """Whether a missing or corrupt video is left out or stops the run before training."""
     keep_frames: bool = True
+    """False deletes the sampled frames after use, so changing a frame model samples them again. CAT's dense
+    frames stay. With several datasets, it must be false for all."""
     val_share: float = Field(default=0.1, gt=0, lt=1)
+    """The share of videos for validation if the annotations have no such split, and for the holdout."""
     test_share: float = Field(default=0.1, gt=0, lt=1)
+    """The share of videos for testing if the annotations have no splits."""
     split_seed: NonNegativeInt = 0
+    """The seed of those splits. A hash places each video, so the order of rows does not matter."""
     holdout: bool = False
+    """Choose the checkpoint on videos held out of `train`, instead of on `val`."""
 
 
 class Frames(Section):
     fps: float = Field(default=2.0, gt=0, le=120)
+    """Frames sampled each second."""
     short_side: int = Field(default=320, ge=32, le=4320)
+    """Larger frames are scaled down to this many pixels."""
     jpeg_quality: int = Field(default=90, ge=1, le=100)
+    """The quality of the stored frames, which shows slightly in the features."""
 
 
 class Features(Chosen):
     weights: str | None = None
+    """Your own weight file, instead of a download."""
     source: str | None = None
+    """The file or folder to import."""
     durations: str | None = None
+    """MART's table of durations and frame counts."""
     step: PositiveFloat | None = None
+    """Seconds between the rows of an HDF5 file. Without it, the rows have no times."""
 
 
 class Appearance(Features, Pretrained):
+    model: str = ""
+    """A timm name, a hub repository, or a folder with `config.json` and weights. `dinov2` takes the last two,
+    and `clip` only the CLIP encoders that timm knows by name."""
+    weights: str | None = None
+    """Your own weights for `model`, in timm's or open_clip's layout."""
     frames_per_video: PositiveInt | None = None
+    """Use at most this many evenly spaced frames. Refused if clips have times."""
     precision: Literal["float32", "bfloat16"] = "float32"
+    """`bfloat16` is faster, but only on processors that support it."""
 
 
 class Motion(Features):
     backend: str = "none"
+    """Which back end runs this stage. With `mart` here and for appearance, the two share their files."""
 
 
 class Regions(Pretrained):
     weights: str | None = None
+    """The detector's weights, as safetensors or a PyTorch checkpoint."""
     config: str | None = None
+    """A Detectron2 YAML config of a Faster R-CNN (C4, FPN or DC5), by default Visual Genome's. It sets the
+    input size, so match `frames.short_side` to it. Edits to its `_BASE_` go unnoticed."""
     labels: str | None = None
+    """The classes, one on each line, with commas between synonyms. For `detectron2`, leave out the
+    background; the default is Visual Genome's list."""
     source: str | None = None
+    """The file or folder to import."""
     short_side: int = Field(default=320, ge=32, le=4320)
+    """The size of DETR's input, in pixels."""
     per_frame: PositiveInt = 6
+    """Keep the best box of this many classes in each frame, however low their scores."""
     frames_per_video: PositiveInt | None = None
+    """Search at most this many evenly spaced frames. Refused if clips have times."""
 
 
 class Speech(Pretrained):
+    model: str = ""
+    """A Whisper size such as `small.en`, a hub repository, or a folder."""
     weights: str | None = None
+    """OpenAI's `.pt` file, instead of a download."""
     source: str | None = None
+    """The transcripts to import."""
     language: str = Field(default="en", pattern=r"^[a-z]{2,3}$")
+    """Whisper's language code. Speech in other languages is loosely translated or lost. Both graphs need
+    English."""
     voice_threshold: float = Field(default=0.5, gt=0, lt=1)
+    """Whisper hears only the sound to which Silero VAD gives this probability of a voice."""
 
 
 class Masking(Section):
     """TextKG's Figure 3: spoken words that no later stage hears."""
 
     share: Share = 0
+    """The share of spoken words removed before any stage reads them, for TextKG's Figure 3. Words masked at
+    one share are masked at every higher one."""
     seed: NonNegativeInt = 0
+    """The seed of the mask. All training seeds share one mask."""
 
 
 class SpecificGraph(Pretrained):
     weights: str | None = None
+    """A `stanza_resources` folder, instead of a download."""
     transcripts: str | None = None
+    """Other transcripts of the same videos to build the graph from. They need no times."""
     videos: Literal["all", "train"] = "all"
+    """Whose speech builds the graph. The paper uses every split."""
     min_count: PositiveInt = 1
+    """How often a phrase must be heard to become an edge."""
 
 
 class GeneralGraph(Section):
     source: str | None = None
+    """ConceptNet's dump, a conceptnet-lite database or a table of triples. By default the dump is downloaded
+    (498 MB)."""
 
 
 class Retrieval(Pretrained):
     backend: str = "sbert"
+    """Which back end ranks the triples."""
     per_region: PositiveInt = 5
+    """Triples kept for each region label."""
 
 
 class Words(Pretrained):
     weights: str | None = None
+    """A GloVe file (`.txt`, `.txt.gz` or `.zip`), instead of a download."""
     min_count: PositiveInt = 1
+    """How often a word must occur in the training captions for TextKG to write it."""
 
 
 class Use(Section):
     """The switches of TextKG's Table 7, in the order of its columns."""
 
     video: bool = True
+    """Read appearance and motion (V-F in TextKG's Table 7)."""
     regions: bool = True
+    """Read regions (R-F). Both graphs need them."""
     text: bool = True
+    """Read the transcript (Text). The graphs and the ranking use speech either way."""
     general_graph: bool = True
+    """Read triples from ConceptNet (G-KG)."""
     specific_graph: bool = True
+    """Read triples from the speech (S-KG)."""
     selection: bool = True
+    """Rank triples by the speech instead of by weight (K-S)."""
 
     @model_validator(mode="after")
     def _has_something_to_read(self) -> Self:
@@ -136,28 +198,47 @@ class Use(Section):
 
 class Tokens(Section):
     video_steps: PositiveInt = 98
+    """The most video tokens of a clip, evenly spaced."""
     region_frames: PositiveInt = 40
+    """The most frames of a clip that give regions, evenly spaced."""
     regions: PositiveInt = 240
+    """The most regions of a clip, by score."""
     transcript_words: PositiveInt = 300
+    """The most spoken words of a clip, from its start."""
     caption_words: PositiveInt = 20
+    """The longest caption written, and the longest that TextKG trains on. CAT counts WordPieces."""
 
 
 class Captioner(Chosen):
     backend: str = "textkg"
+    """Which captioner to train."""
 
 
 class Concepts(Pretrained):
     backend: str = "textblob"
+    """Which tagger finds the nouns and verbs."""
+    model: str = ""
+    """A hub repository or folder whose `vocab.txt` lists the WordPieces."""
     weights: str | None = None
+    """An `nltk_data` folder, instead of a download."""
     vocabulary: Literal["all", "training"] = "all"
+    """Whether CAT knows every WordPiece, as in the paper, or only those of the training captions."""
 
 
 class Backbone(Pretrained):
     backend: str = "stored"
+    """CAT's video encoder. `stored` reads the appearance features; the others train on pixels."""
+    model: str = ""
+    """A timm name or, for `swin`, `base`, `small` or `tiny`."""
     weights: str | None = None
+    """Your own weight file, which Swin's `small` and `tiny` need. Swin takes its authors' or torchvision's
+    layout."""
     frames: int = Field(default=64, ge=1, le=1024)
+    """Frames of each clip."""
     size: int = Field(default=224, ge=32, le=1024)
+    """The short side and the square crop, in pixels."""
     stochastic_depth: Rate = 0.2
+    """The drop rate of Swin's last block."""
 
     @model_validator(mode="after")
     def _has_weights(self) -> Self:
@@ -172,34 +253,58 @@ class Parser(Section):
     """The concept parsers that give TextKG its regions."""
 
     folds: int = Field(default=5, ge=2, le=100)
+    """How many parsers `regions.backend: concepts` trains."""
     epochs: PositiveInt = 20
+    """Epochs for each parser."""
     batch_size: PositiveInt = 16
+    """Clips in a step."""
     passes_at_once: PositiveInt | None = None
+    """Clips on the device at a time. By default, the whole batch."""
     learning_rate: PositiveFloat = 1e-3
+    """The peak learning rate."""
     seed: NonNegativeInt = 0
+    """The seed of the parsers' training."""
 
 
 class Training(Section):
     seed: NonNegativeInt = 0
+    """The seed of the training."""
     epochs: PositiveInt = 50
+    """Each epoch covers every caption once."""
     batch_size: PositiveInt = 6
+    """Passes in a step, over all GPUs. A pass encodes one clip."""
     captions_per_pass: PositiveInt = 20
+    """The most captions of a clip that share a pass. The papers use 1. Small models learn sooner with few."""
     passes_at_once: PositiveInt | None = None
+    """Passes on the device at a time; by default, the whole batch. Lower it to save memory without changing
+    the gradient."""
     learning_rate: PositiveFloat = 1e-4
+    """The peak learning rate."""
     backbone_rate: NonNegativeFloat = 0.05
+    """The share of that rate for CAT's backbone. 0 freezes it."""
     warmup: Rate = 0.1
+    """The share of steps that warm up. Linear decay follows."""
     weight_decay: NonNegativeFloat = 0.01
+    """Decoupled weight decay. It spares biases, norms, TextKG's type vectors and CAT's graph."""
     gradient_norm: PositiveFloat = 1.0
+    """Gradients are clipped to this norm."""
     average_decay: Rate = 0.9999
+    """The highest decay of the weights' moving average, which is what gets evaluated."""
     keep: Literal["best", "last"] = "best"
+    """The epoch to keep. `best` goes by validation CIDEr."""
     mixed_precision: bool = True
+    """On CUDA, train in bfloat16, or float16 on older cards."""
     shuffle_features: bool = False
+    """A control: pair each clip's captions with another clip's inputs."""
 
 
 class Decoding(Section):
     split: Literal["holdout", "val", "test"] = "test"
+    """The split to caption and score. While tuning, use `holdout` or `val`."""
     beam: int = Field(default=1, ge=1, le=100)
+    """The beam width. 1 is greedy, as in the papers."""
     length_penalty: NonNegativeFloat = 1.0
+    """Beam search divides a caption's log probability by its length to this power."""
 
 
 if TYPE_CHECKING:
@@ -258,6 +363,8 @@ SECTION_OF = {"transcripts": "speech", "masked": "masking", "knowledge": "retrie
 
 class Config(Section):
     preset: str
+    """The set of defaults: `light` or `paper`."""
     downloads: str = "resources/downloads"
+    """The folder for downloaded files. Projects can share it."""
     dataset: Dataset
     runs: dict[Name, Run] = Field(min_length=1)

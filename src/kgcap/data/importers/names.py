@@ -57,5 +57,5 @@ def _plain(name: str) -> str:
 
 def source_of(section: str, path: str | None, key: str = "source") -> Path:
     if not path:
-        raise KgcapError(f"Set {section}.{key}: the importer reads it. See docs/importing.md.")
+        raise KgcapError(f"Set {section}.{key}: the importer reads it. See docs/reference.md.")
     return Path(path)

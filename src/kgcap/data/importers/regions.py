@@ -125,7 +125,7 @@ def _feature_size(source: Path) -> int:
         raise KgcapError(
             f"None of the first videos in {source} has `features` of shape (regions, size) or (frames, "
             "regions, size). Set regions.source to an HDF5 file with a group for each video, or to a folder "
-            "of <id>.npz files; see docs/importing.md."
+            "of <id>.npz files; see docs/reference.md."
         )
     return size
 

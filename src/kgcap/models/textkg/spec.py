@@ -10,14 +10,23 @@ from kgcap.config.spec import Spec
 
 class Settings(Section):
     width: PositiveInt = 768
+    """The size of a token."""
     heads: PositiveInt = 12
+    """Attention heads. They must divide the width."""
     feed_forward: PositiveInt = 768
+    """The inner size of the feed-forward layers."""
     blocks: PositiveInt = 2
+    """Blocks in each stream. Knowledge needs at least 2."""
     dropout: Rate = 0.1
+    """The dropout rate."""
     init_std: PositiveFloat = 0.02
+    """The standard deviation of the initial weights."""
     label_smoothing: Rate = 0.1
+    """Label smoothing in the caption loss."""
     external_loss_share: Share = 0.5
+    """The external stream's share of the loss."""
     external_decode_share: Share = 0.8
+    """The external stream's share of each word's probability in decoding."""
 
     @model_validator(mode="after")
     def _heads_divide_width(self) -> Self:

@@ -18,7 +18,7 @@ digests:
   extract_regions: 25e8841edaf42ef2
   find_spoken_objects: 60a060355514ff14
   import_shard: e40dd9c21231f5b7
-  kgcap.config.experiments: c974e1dc1bedb011
+  kgcap.config.experiments: dd69bd31dd8d4f8d
   kgcap.data.alignment: dafaa46cd14ab817
   kgcap.data.datasets.activitynet: b41261e0d8a822b0
   kgcap.data.datasets.coco: 5e3381c07577d2cb
@@ -41,9 +41,9 @@ digests:
   kgcap.data.importers.durations: 9c0942d6435a4f6c
   kgcap.data.importers.hdf5: 847862f0d4661f07
   kgcap.data.importers.mart: a3e8e055ce8b066e
-  kgcap.data.importers.names: 8ff146fe3883ebb5
+  kgcap.data.importers.names: 1008e824eef20559
   kgcap.data.importers.region_arrays: 98e48d17323df759
-  kgcap.data.importers.regions: ca4bfeb0b742be4f
+  kgcap.data.importers.regions: 19b00c3b33b5e50f
   kgcap.data.importers.shard: 1a827f4d96199979
   kgcap.data.importers.spoken_text: e6327cdfb80ab792
   kgcap.data.importers.stage: 6ef093ef44f49d56
