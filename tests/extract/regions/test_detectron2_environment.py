@@ -218,7 +218,7 @@ def project(tmp_path):
 def test_the_workflow_runs_its_own_kgcap_in_the_environment(conda, project, monkeypatch):
     package = shutil.copytree(Path(kgcap.__file__).parent, project / "site/kgcap")
     (package / "home_files").symlink_to(ROOT)  # as in a wheel
-    with (package / "features/detectron2_network.py").open("a") as file:
+    with (package / "extract/regions/detectron2_network.py").open("a") as file:
         file.write("print('the copy ran')\n")
     # Detectron2 imports OpenCV if it can, and its environment has none.
     (project / "site/cv2.py").write_text("raise RuntimeError('built for another Python')\n")

@@ -195,7 +195,7 @@ def test_a_users_back_end_is_not_rerun_by_a_release_that_tidies_what_it_imports(
     project.append("src/kgcap/utils/spacing.py", "UNUSED = 1\n")
     assert "extract_appearance" in project.planned()
     (tidied,) = code_digests(project.folder / "src/kgcap/utils/spacing.py", "").values()
-    table.write_text(re.sub(r"(kgcap\.timeline): .*", rf'\1: "{tidied}"', table.read_text()))
+    table.write_text(re.sub(r"(kgcap\.utils\.spacing): .*", rf'\1: "{tidied}"', table.read_text()))
     assert project.planned() == {}
 
 
