@@ -1,5 +1,6 @@
 """A new user's path, taken once: a wheel, `kgcap init` on awkward files, and `kgcap run`."""
 
+import compileall
 import csv
 import json
 import shutil
@@ -64,6 +65,7 @@ def site(tmp_path_factory):
     subprocess.run(build, cwd=ROOT, check=True, capture_output=True)
     with zipfile.ZipFile(next(folder.glob("*.whl"))) as wheel:
         wheel.extractall(folder)
+    compileall.compile_dir(folder / "kgcap", quiet=1)  # as pip does
     subprocess.run(["chmod", "-R", "a-w", folder], check=True)
     before = listing(folder)
     yield folder
@@ -81,6 +83,7 @@ def videos(tmp_path_factory):
 
 @pytest.fixture(scope="package")
 def trained(site, videos):
+    """Here each job starts a new Python, as a user's does."""
     with (videos.parent / "export.csv").open("w", newline="", encoding="utf-8-sig") as file:
         csv.writer(file, delimiter=";").writerows([["Video", "Start", "End", "Caption", "Split"], *ROWS])
     outside = Project(videos.parent, {}, site)
@@ -92,7 +95,7 @@ def trained(site, videos):
     project.config = yaml.safe_load((folder / "config.yaml").read_text())
     project.hide_java()
     write_glove(folder / "glove.zip")
-    project.said = said + project.kgcap("run", "--cores", "2", "--max-threads", "1")
+    project.said = said + project.kgcap("run", "--cores", "2", "--max-threads", "1", cold=True)
     return project
 
 

@@ -7,34 +7,39 @@ import multiprocessing
 import os
 import runpy
 import sys
+from functools import cache
+from multiprocessing import forkserver
+from pathlib import Path
 from tempfile import NamedTemporaryFile
+from unittest.mock import patch
+
+import warm
 
 SERVER = multiprocessing.get_context("forkserver")
-SERVER.set_forkserver_preload(
-    [
-        "snakemake.cli",
-        "snakemake.report",
-        "h5py",
-        "numpy",
-        "pyarrow.parquet",
-        "pydantic.main",
-        "pytest",
-        __name__,
-    ]
-)
 
 
-def run_module(arguments, folder, environment):
-    """Returns the exit status and all output."""
+@cache
+def _start_server():
+    """Python 3.11 gives the server no `sys.path`, and passes over a module that it does not find."""
+    SERVER.set_forkserver_preload(["preloaded", __name__])
+    with patch.dict(os.environ, PYTHONPATH=str(Path(__file__).parent)):
+        forkserver.ensure_running()
+
+
+def run_module(arguments, folder, environment, cold=False):
+    """Returns the exit status and all output. Only with `cold` does each job start a new Python."""
+    _start_server()
+    python = sys.executable if cold else warm.python()
     with NamedTemporaryFile("r") as output:
-        process = SERVER.Process(target=_run, args=([*map(str, arguments)], folder, environment, output.name))
+        given = [*map(str, arguments)], folder, environment, output.name, python
+        process = SERVER.Process(target=_run, args=given)
         process.start()
         process.join()
         return process.exitcode, output.read()
 
 
-def _run(arguments, folder, environment, output):
-    assert "kgcap" not in sys.modules
+def _run(arguments, folder, environment, output, python):
+    assert "preloaded" in sys.modules and "kgcap" not in sys.modules
     file = os.open(output, os.O_WRONLY | os.O_APPEND)
     for stream in sys.stdout, sys.stderr:
         os.dup2(file, stream.fileno())
@@ -42,5 +47,5 @@ def _run(arguments, folder, environment, output):
     os.environ.clear()
     os.environ.update(environment)
     sys.path.insert(0, environment["PYTHONPATH"])
-    sys.argv = arguments
+    sys.argv, sys.executable = arguments, python
     runpy.run_module(arguments[0], run_name="__main__", alter_sys=True)

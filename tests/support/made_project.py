@@ -1,14 +1,22 @@
 """A copy of the project in which the real workflow runs."""
 
+import compileall
 import json
 import os
 import re
 import shutil
 from collections import Counter
+from functools import cache
 
 import yaml
 from forked import run_module
 from made_data import ROOT
+
+
+@cache
+def _compile_source():
+    """The copies keep the files' times, and so the bytecode stays good for them."""
+    compileall.compile_dir(ROOT / "src", quiet=1)
 
 
 class Project:
@@ -20,6 +28,7 @@ class Project:
         """METEOR takes a dozen seconds for each run, so by default the project has a Java that fails."""
         if not meteor:
             self.hide_java()
+        _compile_source()
         resources = (f"resources/{name}" for name in ("presets", "experiments", "detectron2"))
         for name in "src", "workflow", "profiles", "slurm", "envs", *resources:
             shutil.copytree(ROOT / name, self.folder / name)
@@ -43,11 +52,11 @@ class Project:
     def snakemake(self, *arguments, fails=False):
         return self._call(["snakemake", "--cores", "2", *arguments], fails)
 
-    def kgcap(self, *arguments, fails=False):
-        return self._call(["kgcap", *arguments], fails)
+    def kgcap(self, *arguments, fails=False, cold=False):
+        return self._call(["kgcap", *arguments], fails, cold)
 
-    def _call(self, arguments, fails):
-        status, output = run_module(arguments, self.folder, self.environment)
+    def _call(self, arguments, fails, cold=False):
+        status, output = run_module(arguments, self.folder, self.environment, cold)
         assert (status != 0) == fails, output
         return output
 
