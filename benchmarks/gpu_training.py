@@ -15,9 +15,8 @@ import numpy as np
 import torch
 from pairs.generated import generate, paper_run
 
-from kgcap.config.backends import backend_module
 from kgcap.config.schema import Run
-from kgcap.training import examples as textkg_examples
+from kgcap.training import examples as stored
 from kgcap.training.batches import epoch_batches
 from kgcap.training.loader import Feeder
 from kgcap.training.trainer import Trainer
@@ -39,8 +38,7 @@ RUNS = {
 
 def measure(run: Run, folder: Path, seconds: float) -> str:
     sources, recipe = generate(run, folder, CLIPS)
-    captioner, settings = backend_module("captioner", run.captioner.backend), run.training
-    examples = captioner.open_examples(sources, recipe)
+    examples, settings = stored.Examples(sources, recipe), run.training
     clips = examples.clips("train")
     batches = [batch for epoch in range(200) for batch in epoch_batches(clips, [0] * CLIPS, settings, epoch)]
     began, fed = time.monotonic(), 0
@@ -53,7 +51,7 @@ def measure(run: Run, folder: Path, seconds: float) -> str:
     if not torch.cuda.is_available():
         return feeding
 
-    trainer = Trainer(captioner.build(recipe, examples), settings, len(batches), torch.device("cuda"))
+    trainer = Trainer(examples.captioner.start(examples.data), settings, len(batches), torch.device("cuda"))
 
     torch.cuda.reset_peak_memory_stats()
     feeder, marks = Feeder(examples, settings), []
@@ -78,7 +76,7 @@ def main() -> None:
     parser.add_argument("--threads", type=int, default=8, help="the rule train_model has 8")
     arguments = parser.parse_args()
     torch.set_num_threads(arguments.threads)
-    textkg_examples.CACHED_BYTES = 0  # it would hold all of these few clips, and hardly any of a real dataset
+    stored.CACHED_BYTES = 0  # it would hold all of these few clips, and hardly any of a real dataset
     device = torch.cuda.get_device_name() if torch.cuda.is_available() else "no GPU"
     print(f"{device}, torch {torch.__version__}, {arguments.threads} threads")
     for name in arguments.runs:

@@ -1,6 +1,5 @@
 """Both captioners at the papers' sizes, with seeded weights, on real clips."""
 
-from dataclasses import replace
 from functools import cache
 
 import torch
@@ -8,8 +7,7 @@ import torch
 from kgcap.config.schema import Backbone, Training
 from kgcap.models.cat.network import Cat
 from kgcap.models.textkg.network import TextKG
-from kgcap.training.cat import bare_backbone
-from kgcap.training.cat_examples import CatExamples
+from kgcap.models.textkg.tokens import Sizes
 from kgcap.training.examples import Examples
 from pairs.inputs import Prepared, msrvtt, prepare
 
@@ -25,13 +23,14 @@ def _textkg_inputs() -> Prepared:
 def textkg() -> tuple[TextKG, Examples, Training]:
     """MSR-VTT's three blocks, on two frames a second with six regions each and five triples for a region."""
     prepared = _textkg_inputs()
-    examples = Examples(prepared.sources, prepared.recipe.tokens)
+    examples = Examples(prepared.sources, prepared.recipe)
     torch.manual_seed(0)
-    model = TextKG(prepared.recipe.textkg, replace(examples.sizes, writable_words=WORDS, trained_words=WORDS))
+    sizes = examples.captioner.description["sizes"] | {"writable_words": WORDS, "trained_words": WORDS}
+    model = TextKG(prepared.recipe.textkg, Sizes(**sizes))
     return model, examples, prepared.recipe.training
 
 
-def cat(frames: int, layers: int) -> tuple[Cat, CatExamples, Training]:
+def cat(frames: int, layers: int) -> tuple[Cat, Examples, Training]:
     """Video Swin-T on pixels, and all of BERT's WordPieces."""
     prepared = prepare(
         msrvtt("with-audio"),
@@ -42,7 +41,9 @@ def cat(frames: int, layers: int) -> tuple[Cat, CatExamples, Training]:
     )
     swin = Backbone(backend="swin", model="tiny", frames=frames, weights="seeded")
     recipe = prepared.recipe.model_copy(update={"backbone": swin})
-    examples = CatExamples(prepared.sources, recipe)
+    examples = Examples(prepared.sources, recipe)
     torch.manual_seed(0)
-    model = Cat(recipe.cat, bare_backbone(recipe, 0), examples.concept_shares(examples.clips("train")))
+    model = examples.captioner.network(
+        examples.captioner.concept_shares(examples.data, examples.clips("train"))
+    )
     return model, examples, recipe.training

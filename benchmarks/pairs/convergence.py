@@ -15,9 +15,9 @@ import torch
 from kgcap.config.schema import Decoding
 from kgcap.metrics.cider import cider
 from kgcap.metrics.ptb import tokenize
-from kgcap.training import textkg as captioner
 from kgcap.training.batches import epoch_batches
 from kgcap.training.decoding import caption_clips
+from kgcap.training.examples import Examples
 from kgcap.training.loader import Feeder
 from kgcap.training.trainer import Trainer
 from pairs.inputs import REAL, Prepared, msrvtt, prepare
@@ -56,7 +56,7 @@ def curve(prepared: Prepared, side: Side, seed: int) -> Iterator[tuple[float, fl
     """The seconds trained so far and the validation CIDEr, at each check."""
     chosen = side._asdict() | {"seed": seed, "warmup": 0.02}
     between, settings = chosen.pop("steps_between_checks"), prepared.recipe.training.model_copy(update=chosen)
-    examples = captioner.open_examples(prepared.sources, prepared.recipe)
+    examples = Examples(prepared.sources, prepared.recipe)
     clips, validation = examples.clips("train"), examples.clips("val")
     lengths = [examples.length(clip) for clip in clips]
     references = [[tokenize(caption) for caption in clip.captions] for clip in validation]
@@ -64,7 +64,7 @@ def curve(prepared: Prepared, side: Side, seed: int) -> Iterator[tuple[float, fl
         batch for epoch in range(side.epochs) for batch in epoch_batches(clips, lengths, settings, epoch)
     ]
     torch.manual_seed(seed)
-    trainer = Trainer(captioner.build(prepared.recipe, examples), settings, len(batches), torch.device("cpu"))
+    trainer = Trainer(examples.captioner.start(examples.data), settings, len(batches), torch.device("cpu"))
     seconds, began = 0.0, time.perf_counter()
     for parts in Feeder(examples, settings)(batches, 0):
         trainer.learn(parts)

@@ -12,7 +12,8 @@ import torch
 from torch import Tensor
 
 from kgcap.config.schema import Decoding
-from kgcap.training.decoding import search
+from kgcap.models.search import search
+from kgcap.models.tokenizer import STORED_MARKS
 from pairs import captioners
 from pairs.timing import ROUNDS, Laps, Result, agreed, compare, race
 from pairs.uncached import RELEASE_LENGTHS, UncachedCat, UncachedTextKG
@@ -35,7 +36,8 @@ class Recording:
 def decode(model: Any, context: Any) -> list[tuple[list[int], Tensor]]:
     """Each clip's caption, and the log probabilities at each of its words."""
     recording, state = Recording(model), model.encode(context)
-    captions = search(recording, state, len(context.video), STEPS, Decoding(), torch.device("cpu"))
+    found = search(recording, state, len(context.video), STEPS, STORED_MARKS, Decoding(), torch.device("cpu"))
+    captions = [own[0].ids for own in found]
     scores = torch.cat(recording.scores, dim=1)
     return [(caption, own[: len(caption)]) for caption, own in zip(captions, scores, strict=True)]
 

@@ -12,22 +12,20 @@ import torch
 from kgcap.config.schema import Training
 from kgcap.models.interface import Captions, Share
 from kgcap.training.batches import Pass
+from kgcap.training.examples import Examples
 from kgcap.training.loader import Feeder
 from kgcap.training.trainer import Trainer
-from kgcap.training.usable import ClipSource
 from pairs import captioners
 from pairs.timing import ROUNDS, Result, agreed, compare, race
 
 
-def same_gradients(model: Any, examples: ClipSource) -> str:
+def same_gradients(model: Any, examples: Examples) -> str:
     """Of two captions together and apart, with the same crop and masks, and no dropout."""
     clip = examples.clips("train")[0]
     context, both = examples.batch([Pass(clip, list(clip.captions[:2]))], [np.random.default_rng(0)])
     second = int((both.positions[0] == 0).nonzero()[1])
-    apart = [
-        Captions(*parts)
-        for parts in zip(*(part.tensor_split([second], 1) for part in vars(both).values()), strict=True)
-    ]
+    parts = (part.tensor_split([second], 1) for part in (both.words, both.targets, both.positions))
+    apart = [Captions(*own) for own in zip(*parts, strict=True)]
     gradients = []
     for passes in [both], apart:
         model.eval().zero_grad()
@@ -41,9 +39,7 @@ def same_gradients(model: Any, examples: ClipSource) -> str:
     return agreed(gap < 1e-3, f"gradients within {gap:.0e} of their norm")
 
 
-def captions_a_second(
-    name: str, target: float, model: Any, examples: ClipSource, settings: Training
-) -> Result:
+def captions_a_second(name: str, target: float, model: Any, examples: Examples, settings: Training) -> Result:
     agreement, clips = same_gradients(model, examples), examples.clips("train")
     passes = settings.batch_size
     trainer, feeder = Trainer(model, settings, 100, torch.device("cpu")), Feeder(examples, settings)

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     import networkx
 
     from kgcap.inference.model import Model
-    from kgcap.inference.probe import CatCaptioner
+    from kgcap.inference.probe import CatProbe
 
 __all__ = ["SNAKEFILE", "KgcapError", "load_cat", "load_graph", "load_model"]
 
@@ -24,17 +24,17 @@ sys.meta_path.append(Aliases())
 
 
 def load_model(folder: str | os.PathLike[str]) -> "Model":
-    """The TextKG or CAT in a run's `model` folder. Its method `caption` takes a video file."""
+    """The captioner in a run's `model` folder. Its method `caption` takes a video file."""
     from kgcap.inference.model import Model
 
     return Model(Path(folder))
 
 
-def load_cat(folder: str | os.PathLike[str]) -> "CatCaptioner":
+def load_cat(folder: str | os.PathLike[str]) -> "CatProbe":
     """The CAT in a run's `model` folder, for probing: its `caption` can hide pictures and swap concepts."""
-    from kgcap.inference.probe import CatCaptioner
+    from kgcap.inference.probe import CatProbe
 
-    return CatCaptioner(Path(folder))
+    return CatProbe(Path(folder))
 
 
 def load_graph(path: str | os.PathLike[str]) -> "networkx.MultiDiGraph":

@@ -10,7 +10,7 @@ from made_caption import assert_reads_as_the_workflow
 from made_videos import write_video
 
 import kgcap
-from kgcap.inference import textkg
+from kgcap.models import captioner
 from kgcap.store.graphs import write_graph
 
 CAT, CUP = "a cat is sitting", "a cup is on a table"
@@ -23,7 +23,9 @@ def test_a_test_clip_is_read_and_captioned_as_in_the_workflow(trained, models, v
 
 def test_the_runs_beam_is_the_default(models, videos, monkeypatch):
     beams, model = [], kgcap.load_model(models["textkg"])
-    monkeypatch.setattr(textkg, "search", lambda *arguments: beams.append(arguments[4].beam) or [[4]])
+    monkeypatch.setattr(
+        captioner, "search", lambda *arguments: beams.append(arguments[5].beam) or [[([4], 0)]]
+    )
     for beam in None, 2:
         model.caption(videos / "one_frame.mp4", beam=beam)
     assert beams == [3, 2]
@@ -34,10 +36,10 @@ def test_a_word_that_the_dataset_lacks_gets_its_pretrained_vector(models, videos
 
     (tmp_path / "said.srt").write_text("1\n00:00:00,000 --> 00:00:01,000\nA <i>xylophone</i>\n")
     model = kgcap.load_model(models["textkg"])
-    assert "xylophone" not in model._read._ids
+    assert "xylophone" not in model._read.captioner.readable.ids
     (clip,) = model.caption(videos / "no_audio.mp4", transcripts=tmp_path / "said.srt")
     assert clip.speech == "A xylophone"
-    ours = model._read._model.embed.words(torch.tensor([model._read._ids["xylophone"]]))
+    ours = model._read.network.embed.words(torch.tensor([model._read.captioner.readable.ids["xylophone"]]))
     assert ours.detach().numpy() == pytest.approx(Encoder("all-MiniLM-L6-v2", "")(["xylophone"]), abs=1e-5)
 
 

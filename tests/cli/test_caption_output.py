@@ -2,7 +2,7 @@
 
 import shutil
 
-from kgcap.inference import cat
+from kgcap.inference.reader import Reader
 
 CUE = "1\n00:00:00,000 --> 00:00:00,100\na cat is sitting\n\n"
 
@@ -68,7 +68,7 @@ def test_ctrl_c_keeps_the_earlier_file_and_saves_the_captions_beside_it(
             raise KeyboardInterrupt
         return {"caption": "a cat is sitting"}
 
-    monkeypatch.setattr(cat.Reader, "__call__", first_only)
+    monkeypatch.setattr(Reader, "__call__", first_only)
     (tmp_path / "a.srt").write_text("whole")
     segments = "--segment", "0", "0.1", "--segment", "0.5", "1"
     assert (

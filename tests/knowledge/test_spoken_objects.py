@@ -4,7 +4,6 @@ from made_data import add_words, small_recipe
 from kgcap.config.schema import Regions
 from kgcap.data.alignment import clip_labels
 from kgcap.knowledge.spoken_objects import spoken_nouns, write_spoken_objects
-from kgcap.models.textkg.network import TextKG
 from kgcap.store.arrays import Shards
 from kgcap.store.clips import Clip, write_clips
 from kgcap.store.sources import Sources
@@ -35,10 +34,12 @@ def test_a_clip_has_only_the_nouns_spoken_in_it(tmp_path, monkeypatch):
 
     write_clips(tmp_path / "c.parquet", {}, [Clip(str(span), *span, "train", ("fry",)) for span in spans])
     examples = Examples(
-        add_words(Sources(tmp_path / "c.parquet", regions=[objects]), monkeypatch), small_recipe().tokens
+        add_words(Sources(tmp_path / "c.parquet", regions=[objects]), monkeypatch), small_recipe()
     )
     clips = examples.clips("train")
     assert examples.context(clips).has_region.sum(dim=1).tolist() == [1, 0, 2, 0]
-    model = TextKG(small_recipe().textkg, examples.sizes)
+    model = examples.captioner.network()
     for batch in clips, clips[3:]:
-        assert torch.isfinite(model.loss(examples.context(batch), examples.captions([["fry"]] * len(batch))))
+        assert torch.isfinite(
+            model.loss(examples.context(batch), examples.captioner.next_words([["fry"]] * len(batch)))
+        )

@@ -23,10 +23,10 @@ from made_cat import (
 from torch import nn
 
 from kgcap.config.schema import Training
+from kgcap.models.cat.captioner import mask_words
 from kgcap.models.cat.network import CONCEPT, VIDEO, WORD
 from kgcap.store.concepts import MASK
 from kgcap.store.vocabulary import END, PAD, START
-from kgcap.training.cat_examples import mask_words
 from kgcap.training.trainer import Trainer
 
 SWITCHES = [

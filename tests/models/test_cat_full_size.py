@@ -4,13 +4,13 @@ import os
 
 import pytest
 import torch
+from made_batches import best_ids
 from made_cat import masked_captions, pack, random_context, random_pixels
 
 from kgcap.config.schema import Backbone, Decoding, Training
 from kgcap.models.cat import network as cat
 from kgcap.models.cat.backbones import swin
 from kgcap.models.cat.spec import Settings as Cat
-from kgcap.training.decoding import search
 from kgcap.training.trainer import Trainer
 from kgcap.utils.device import best_device
 
@@ -36,6 +36,6 @@ def test_a_step_reaches_backbone_parser_and_graph_and_a_decode_follows():
 
     with torch.inference_mode():
         state = trainer.average.encode(context.to(device))
-    (caption,) = search(trainer.average, state, 1, 20, Decoding(), device)
+    (caption,) = best_ids(trainer.average, state, 1, 20, Decoding(), device)
     assert len(set(state.concepts[0].tolist())) == 25
     assert 1 <= len(caption) <= 20

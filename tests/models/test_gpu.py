@@ -7,12 +7,12 @@ import made_cat
 import pytest
 import torch
 import torch.nn.functional as F
+from made_batches import best_ids
 from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from kgcap.config.schema import Decoding, Training
 from kgcap.training.batches import epoch_batches
-from kgcap.training.cat_examples import CatExamples
-from kgcap.training.decoding import search
+from kgcap.training.examples import Examples
 from kgcap.training.loader import Feeder
 from kgcap.training.trainer import Trainer
 
@@ -72,7 +72,7 @@ def test_mixed_precision_keeps_the_direction_of_the_step(case):
 def test_captions_are_the_cpus(case, beam):
     model, context, _ = CASES[case]()
     written = [
-        search(model.to(on).eval(), model.encode(context.to(on)), 2, 8, Decoding(beam=beam), on)
+        best_ids(model.to(on).eval(), model.encode(context.to(on)), 2, 8, Decoding(beam=beam), on)
         for on in (CPU, CUDA)
     ]
     assert written[0] == written[1]
@@ -81,7 +81,7 @@ def test_captions_are_the_cpus(case, beam):
 @pytest.mark.parametrize("processes", [0, 2])
 def test_batches_are_pinned(tmp_path, processes):
     recipe = made_cat.cat_recipe()
-    examples = CatExamples(made_cat.animal_inputs(tmp_path), recipe)
+    examples = Examples(made_cat.animal_inputs(tmp_path), recipe)
     batch = epoch_batches(examples.clips("train"), [0] * 24, recipe.training, 1)[0]
     feeder = Feeder(examples, recipe.training)
     feeder.processes = processes

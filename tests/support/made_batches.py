@@ -3,9 +3,11 @@
 import torch
 
 from kgcap.models.interface import Captions
+from kgcap.models.search import search
 from kgcap.models.textkg.network import TextKG
 from kgcap.models.textkg.spec import Settings
 from kgcap.models.textkg.tokens import Context, Sizes
+from kgcap.models.tokenizer import STORED_MARKS
 from kgcap.store.vocabulary import END, START
 
 
@@ -66,3 +68,7 @@ def packed(*clips):
         for clip in clips
     ]
     return Captions(*torch.nn.utils.rnn.pad_sequence(rows, batch_first=True).unbind(-1))
+
+
+def best_ids(model, state, clips, max_words, settings, device):
+    return [own[0].ids for own in search(model, state, clips, max_words, STORED_MARKS, settings, device)]

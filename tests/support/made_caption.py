@@ -3,9 +3,10 @@
 import torch
 
 import kgcap
-from kgcap.config.backends import backend_module
+from kgcap.config.captioners import NEW_INPUTS
 from kgcap.config.schema import Recipe
 from kgcap.store.sources import Sources
+from kgcap.training.examples import Examples
 from kgcap.utils.home import HOME, RESOURCES
 from kgcap.workflow.planning.plan import Plan
 from kgcap.workflow.planning.study import Study
@@ -20,16 +21,15 @@ def stored_examples(project, name, monkeypatch):
         stages = {
             stage: [project.folder / file for file in files.files(step)] for stage, step in needs.items()
         }
-    captioner = backend_module("captioner", run.settings.captioner.backend)
-    return captioner.open_examples(
-        Sources(project.folder / files.clips, **stages), Recipe(**run.steps["model"].settings)
-    )
+    new = {name: stages.pop(name) for name in list(stages) if name in NEW_INPUTS}
+    sources = Sources(project.folder / files.clips, **stages, new=new)
+    return Examples(sources, Recipe(**run.steps["model"].settings))
 
 
 def assert_reads_as_the_workflow(project, run, folder, videos, monkeypatch):
     """A small model writes one caption for many inputs, so every tensor that it reads is compared too."""
     examples, model, read = stored_examples(project, run, monkeypatch), kgcap.load_model(folder), []
-    network = getattr(model._read, "model", None) or model._read._model
+    network = model._read.network
     encode = network.encode
     monkeypatch.setattr(
         network, "encode", lambda context, *more: read.append(context) or encode(context, *more)

@@ -8,10 +8,12 @@ from made_data import ANIMALS, seeded_vectors
 from PIL import Image
 
 from kgcap.config.schema import Backbone, Recipe
+from kgcap.data.arrays import id_rows, stack_padded
 from kgcap.models.cat import network as cat
 from kgcap.models.cat.backbones import swin
 from kgcap.models.cat.backbones.stored import Stored
-from kgcap.models.cat.spec import Settings as Cat
+from kgcap.models.cat.captioner import mask_words
+from kgcap.models.cat.spec import Settings
 from kgcap.models.interface import Captions
 from kgcap.store.arrays import create_arrays
 from kgcap.store.clips import Clip, write_clips
@@ -20,8 +22,6 @@ from kgcap.store.frames import append_jpegs
 from kgcap.store.model import write_weights
 from kgcap.store.sources import Sources
 from kgcap.store.spans import write_spans
-from kgcap.training.arrays import id_rows, stack_padded
-from kgcap.training.cat_examples import mask_words
 
 PIECES, FRAMES, SIZE, TOP = 30, 5, 8, 3
 SMALL = {"width": 32, "heads": 2, "feed_forward": 32, "hidden": 32, "layers": 2, "top_concepts": TOP}
@@ -32,7 +32,7 @@ TOY_SWIN = (32, [2, 1, 1, 1])
 def random_cat(backbone=None, **settings):
     torch.manual_seed(0)
     shares = torch.zeros(PIECES).index_fill(0, torch.arange(10, 20), 0.3)
-    own = Cat(**SMALL | {"layers": 3, "dropout": 0, "init_std": 0.3} | settings)
+    own = Settings(**SMALL | {"layers": 3, "dropout": 0, "init_std": 0.3} | settings)
     return cat.Cat(own, backbone or Stored(FRAMES, SIZE), shares)
 
 

@@ -13,6 +13,7 @@ from PIL import Image
 
 from kgcap.config.backends import BACKENDS
 from kgcap.config.schema import Concepts, Decoding
+from kgcap.data import stored_clips
 from kgcap.data.datasets.readers import read_annotations
 from kgcap.data.media.dense import sample_dense_frames
 from kgcap.errors import KgcapError
@@ -20,8 +21,9 @@ from kgcap.extract.concepts.labels import label_concepts
 from kgcap.store.clips import write_clips
 from kgcap.store.model import read_model, write_weights
 from kgcap.store.sources import Sources
-from kgcap.training import cat_examples, loop
+from kgcap.training import loop
 from kgcap.training.batches import epoch_batches
+from kgcap.training.examples import Examples
 from kgcap.training.loader import Feeder
 from kgcap.training.predict import predict
 from kgcap.training.stage import train_model
@@ -127,12 +129,12 @@ def test_an_interrupted_run_ends_with_the_same_weights(tmp_path, monkeypatch):
 
 def test_crops_and_masks_vary_by_step_and_not_by_how_a_step_is_divided(tmp_path, monkeypatch):
     ramp = Image.fromarray(np.arange(200, dtype=np.uint8)[None].repeat(32, axis=0)).convert("RGB")
-    monkeypatch.setattr(cat_examples, "dense_pictures", lambda *_: [ramp] * 4)
+    monkeypatch.setattr(stored_clips, "dense_pictures", lambda *_: [ramp] * 4)
     sources = animal_inputs(tmp_path, toy_swin(monkeypatch))
 
     def made(step, **training):
         recipe = cat_recipe(SWIN, **training)
-        examples = cat_examples.CatExamples(sources, recipe)
+        examples = Examples(sources, recipe)
         batch = epoch_batches(examples.clips("train"), [0] * 24, recipe.training, 1)[0]
         (parts,) = Feeder(examples, recipe.training)([batch], step)
         assert (examples.context([batch[0].clip]).video[0, :, 0, 0] == 84).all()  # the centre
@@ -146,7 +148,7 @@ def test_crops_and_masks_vary_by_step_and_not_by_how_a_step_is_divided(tmp_path,
 
 def test_other_processes_feed_the_same_batches_in_order(tmp_path):
     recipe = cat_recipe()
-    examples = cat_examples.CatExamples(animal_inputs(tmp_path), recipe)
+    examples = Examples(animal_inputs(tmp_path), recipe)
     batches, fed = epoch_batches(examples.clips("train"), [0] * 24, recipe.training, 1), []
     for processes in 0, 2:
         feeder = Feeder(examples, recipe.training)

@@ -10,9 +10,10 @@ from made_data import animal_sources, small_recipe
 from marks import on_cpu
 
 from kgcap.errors import KgcapError
+from kgcap.models import captioner
 from kgcap.models.textkg.spec import Settings as TextKG
 from kgcap.store.model import read_model
-from kgcap.training import decoding, launch, loop
+from kgcap.training import launch, loop
 from kgcap.training.launch import Shape
 from kgcap.training.stage import train_model
 from kgcap.training.trainer import Trainer
@@ -26,7 +27,7 @@ LONELY = {"epochs": 4, "batch_size": 23, "gradient_norm": 1e9}
 
 @pytest.fixture
 def watched(tmp_path, monkeypatch):
-    learn, search, caption = Trainer.learn, decoding.search, loop.caption_clips
+    learn, search, caption = Trainer.learn, captioner.search, loop.caption_clips
 
     def train(sources, recipe, processes):
         seen = {"gradients": [], "passes": 0, "decoded": 0, "captions": []}
@@ -46,7 +47,7 @@ def watched(tmp_path, monkeypatch):
             return entries
 
         monkeypatch.setattr(Trainer, "learn", learning)
-        monkeypatch.setattr(decoding, "search", searching)
+        monkeypatch.setattr(captioner, "search", searching)
         monkeypatch.setattr(loop, "caption_clips", captioning)
         train_model(sources, recipe, {}, tmp_path / "resume", tmp_path / "model", shape=Shape(1, processes))
         return seen | read_model(tmp_path / "model")[1]
@@ -92,7 +93,7 @@ def test_a_team_that_is_stopped_saves_and_one_process_continues(watched, tmp_pat
 
 
 def test_a_process_that_cannot_start_is_told_of_at_once(monkeypatch):
-    monkeypatch.setattr(launch, "HELPER", "no_such_module")
+    monkeypatch.setattr(launch, "WORKER", "no_such_module")
     with pytest.raises(KgcapError, match="ended with status 1"), launch.leading(Shape(1, 2), ""):
         pass
 

@@ -3,13 +3,13 @@
 import shutil
 
 import pytest
-from made_caption import assert_reads_as_the_workflow
 from made_cat import SMALL
 from made_data import DEMO
 from made_project import Project
 
 import kgcap
 from kgcap.cli import main
+from kgcap.data.clip_inputs import Limits, read_clip
 from kgcap.inference.extractors import Extractors
 from kgcap.inference.folder import Folder
 from kgcap.inference.new_video import open_new_video
@@ -198,16 +198,16 @@ def test_a_part_of_a_video_can_be_captioned(models):
 def test_a_part_is_chosen_before_its_frames_are_thinned(finished):
     extractors = Extractors(Folder(finished.folder / "results/runs/frozen"))
     with open_new_video(DEMO / "videos/cat_then_coffee.mp4", extractors) as new_video:
-        expected = [new_video.cat_clip(span, 1) for span in [(0, 1.5), (4, 5.5)]]
+
+        def middle(span):
+            return read_clip(
+                new_video, new_video.clip(span), ["appearance"], Limits(1, repeat=True)
+            ).appearance
+
+        expected = [middle(span) for span in [(0, 1.5), (4, 5.5)]]
         extractors.appearance = extractors.appearance.model_copy(update={"frames_per_video": 1})
-        assert (new_video.cat_clip((0, 1.5), 1) == expected[0]).all()
-        assert (new_video.cat_clip((4, 5.5), 1) == expected[1]).all()
-
-
-@pytest.mark.parametrize("run", ["tuned", "joined"])
-def test_a_moved_model_reads_a_file_as_the_workflow_did(finished, run, tmp_path, monkeypatch):
-    moved = shutil.copytree(finished.folder / f"results/runs/{run}/model", tmp_path / "moved")
-    assert_reads_as_the_workflow(finished, run, moved, DEMO / "videos", monkeypatch)
+        assert (middle((0, 1.5)) == expected[0]).all()
+        assert (middle((4, 5.5)) == expected[1]).all()
 
 
 def test_replaced_concepts_keep_the_graphs_weights_and_get_their_own_attention(models):

@@ -230,7 +230,7 @@ BACKENDS: dict[str, dict[str, Backend]] = {
             cost=Cost(36_000, 1440),
         ),
     },
-    "captioner": {name: Backend(f"kgcap.training.{name}") for name in CAPTIONERS},
+    "captioner": {name: Backend(f"{package}.captioner") for name, package in CAPTIONERS.items()},
     **{name: dict(new.backends) for name, new in NEW_INPUTS.items()},
 }
 

@@ -15,8 +15,8 @@ class Pieces:
         self._tokenizer.normalizer = normalizers.BertNormalizer(lowercase=True)
         self._tokenizer.pre_tokenizer = pre_tokenizers.BertPreTokenizer()
 
-    def split(self, text: str) -> list[int]:
+    def encode(self, text: str) -> list[int]:
         return list(self._tokenizer.encode(text).ids)
 
-    def join(self, ids: Iterable[int]) -> str:
+    def decode(self, ids: Iterable[int]) -> str:
         return _SEAMS.sub("", " " + " ".join(self.names[index] for index in ids)).strip()

@@ -5,9 +5,12 @@ from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
 from kgcap.config.backends import BACKENDS, load_backend, missing_extra
+from kgcap.config.captioners import NEW_INPUTS
 from kgcap.config.schema import SECTION_OF, SECTIONS
 from kgcap.errors import KgcapError
 from kgcap.inference.folder import Folder
+from kgcap.inference.knowledge import Retriever
+from kgcap.inference.parsers import Parsers
 
 if TYPE_CHECKING:
     from kgcap.extract.speech.stage import Listener
@@ -34,6 +37,21 @@ class Extractors:
             or (self.regions and self.regions.backend == "spoken")
         )
         self.imports_speech = self.listens and BACKENDS["speech"][self.speech.backend].rule == "import"
+        reads = folder.description["reads"]
+        self.words, self.new = section("words"), {name: section(name) for name in NEW_INPUTS if name in reads}
+        self.parsers = Parsers(folder) if self.regions and self.regions.backend == "concepts" else None
+        self.retrieve = Retriever(folder) if "knowledge" in reads else None
+
+    def embed_words(self, words: list[str]) -> Any:
+        return self._embed_words(words)
+
+    @cached_property
+    def _embed_words(self) -> Any:
+        return load_backend("words", self.words)
+
+    @cached_property
+    def extract_new(self) -> dict[str, Any]:
+        return {name: load_backend(name, settings) for name, settings in self.new.items()}
 
     @cached_property
     def embed(self) -> Any:

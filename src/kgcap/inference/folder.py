@@ -8,8 +8,9 @@ from typing import Any
 import torch
 from pydantic import ValidationError
 
+from kgcap.config.captioners import CAPTIONERS
 from kgcap.config.pins import PINS
-from kgcap.config.schema import Decoding, Recipe
+from kgcap.config.schema import Captioner, Decoding, Recipe
 from kgcap.errors import KgcapError
 from kgcap.extract.weights import hub_cache
 from kgcap.store.files import read_json
@@ -28,6 +29,8 @@ class Folder:
         self.weights, self.description = read_model(path)
         if "files" not in self.description:
             raise KgcapError(f"{path} lacks the files that read a new video. Run the workflow again.")
+        if (name := Captioner(**self.description["recipe"].get("captioner", {})).backend) not in CAPTIONERS:
+            raise KgcapError(f"{given} holds a {name} model. Install the kgcap that trained it.")
         self.recipe = Recipe(**self.description["recipe"])
         self.files = {name: path / place for name, place in self.description["files"].items()}
         if lost := [file for file in [path / DECODING, *self.files.values()] if not file.exists()]:

@@ -1,23 +1,21 @@
-"""Either captioner on a video file: the object behind `kgcap.load_model` and `kgcap caption`."""
+"""Any captioner on a video file: the object behind `kgcap.load_model` and `kgcap caption`."""
 
 import os
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
-from importlib import import_module
 from pathlib import Path
 
 from pydantic import ValidationError
 
-from kgcap.config.backends import BACKENDS
 from kgcap.config.schema import Decoding
 from kgcap.data.media.container import BadVideo
 from kgcap.errors import KgcapError
 from kgcap.extract.weights.revisions import using
 from kgcap.inference.caption import Caption
 from kgcap.inference.cutting import Time, checked_segments, checked_window, usual_window, windows
-from kgcap.inference.extractors import Extractors
 from kgcap.inference.folder import Folder, fitting
 from kgcap.inference.new_video import open_new_video
+from kgcap.inference.reader import Reader
 from kgcap.inference.transcripts import Given, given_speech
 from kgcap.store.spans import Span
 from kgcap.utils.progress import progress
@@ -32,11 +30,8 @@ class Model:
     def __init__(self, folder: Path) -> None:
         with fitting(folder):
             self._folder = Folder(folder.absolute())  # some files are read later, maybe from another folder
-            self._extractors, name = Extractors(self._folder), self._folder.recipe.captioner.backend
-            if name not in BACKENDS["captioner"]:
-                raise KgcapError(f"{folder} holds a {name} model. Install the kgcap that trained it.")
             with using(self._folder.revisions):
-                self._read = import_module(f"kgcap.inference.{name}").Reader(self._folder)
+                self._read = Reader(self._folder)
         self._folder.weights.clear()
 
     def caption(
@@ -70,7 +65,7 @@ class Model:
 
     def speech(self, videos: Sequence[Path], transcripts: Place | None) -> Mapping[Path, Given]:
         """Empty where it is left to the recogniser."""
-        extractors, folder = self._extractors, self._folder.path
+        extractors, folder = self._read.extractors, self._folder.path
         if transcripts is None and extractors.imports_speech:
             raise KgcapError(f"{folder} was trained on imported transcripts. Give some with --transcripts.")
         if transcripts is not None and not extractors.listens:
@@ -107,7 +102,7 @@ class Model:
     ) -> Generator[Caption, None, None]:
         if isinstance(speech, str):
             raise BadVideo(speech)
-        with open_new_video(video, self._extractors, speech) as new_video:
+        with open_new_video(video, self._read.extractors, speech) as new_video:
             duration = new_video.duration
             if not isinstance(clips, list):
                 clips = windows(

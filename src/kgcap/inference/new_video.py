@@ -15,25 +15,29 @@ import h5py
 import numpy as np
 from PIL import Image
 
-from kgcap.data.alignment import within
+from kgcap.data.alignment import spoken, within
+from kgcap.data.arrays import Array, read_rows
+from kgcap.data.clip_frames import dense_pictures
+from kgcap.data.clip_inputs import Regions
 from kgcap.data.media.container import BadVideo
 from kgcap.data.media.dense import sample_clips
 from kgcap.data.media.video import SampledVideo
 from kgcap.extract.appearance import stage as appearance
 from kgcap.extract.motion.stage import write_motion
 from kgcap.extract.motion.windows import Windows
+from kgcap.extract.new_input import write_timeline
 from kgcap.extract.regions import stage as regions
 from kgcap.inference.extractors import Extractors
 from kgcap.knowledge.spoken_objects import spoken_nouns
+from kgcap.store.clips import Clip
 from kgcap.store.files import writing
 from kgcap.store.frames import append_frames, frame_batches
+from kgcap.store.knowledge import Retrieved
 from kgcap.store.regions import Detections
 from kgcap.store.spans import Span
 from kgcap.store.transcripts import Segment
-from kgcap.training.arrays import Array
-from kgcap.training.clip_frames import CENTRE, crop, dense_pictures
 from kgcap.utils.progress import progress
-from kgcap.utils.spacing import evenly, middles
+from kgcap.utils.spacing import evenly
 
 Box = Sequence[float]  # left, top, right and bottom, as shares of the upright frame
 
@@ -54,20 +58,26 @@ def open_new_video(
 
 
 class NewVideo:
+    """A `Source` of clips."""
+
+    hidden: Box | None = None  # blacked out in each frame that appearance or a backbone reads
+
     def __init__(
         self, path: Path, extractors: Extractors, file: h5py.File, speech: list[Segment] | None
     ) -> None:
         self.path, self._with, self._file = path, extractors, file
-        self.duration, self.speech, self.listens = 0.0, speech or [], extractors.listens
+        self.duration, self._speech = 0.0, speech or []
         if frames := extractors.frames:
             video = SampledVideo(path, frames.fps, frames.short_side)
             append_frames(file, progress(video, "frames"), frames.fps, frames.jpeg_quality)
             self.duration, self._times = video.duration, file["times"][:]
-        elif extractors.dense:
+        elif extractors.dense or extractors.new:
             self.duration = self._measure()
         if extractors.motion:
             windows = Windows(path, frames.fps, extractors.follow.frames)
             write_motion(file.create_group("motion"), windows, extractors.follow)
+        for name, extractor in extractors.extract_new.items():
+            write_timeline(file.create_group(f"new/{name}"), name, extractor, path)
         if extractors.listens and speech is None:
             self._listen()
         self.duration = self.duration or self._measure()
@@ -79,54 +89,70 @@ class NewVideo:
                 self._file.create_group("dense"), self.path, self.duration, spans, **self._with.dense
             )
 
-    def video_tokens(self, span: Span, limit: int) -> Array:
-        """TextKG's: appearance, and motion beside it."""
-        steps = self._steps(span, self._with.appearance.frames_per_video)
-        steps = steps[evenly(len(steps), limit)]
-        features = self._appearance(steps)
-        if not self._with.motion:
-            return features
+    def clip(self, span: Span) -> Clip:
+        return Clip("", str(self.path), span[0], span[1], None, ())
+
+    def steps(self, timeline: str, clip: Clip) -> Array:
+        if timeline == "appearance":
+            return self._frames(clip, self._with.appearance.frames_per_video)
+        return within(self._file[f"new/{timeline}/times"][:], clip.start, clip.end)
+
+    def features(self, timeline: str, clip: Clip, steps: Array) -> Array:
+        if timeline != "appearance":
+            return read_rows(self._file[f"new/{timeline}/features"], steps)
+        distinct, places = np.unique(steps, return_inverse=True)
+        batches = frame_batches(self._file, distinct, appearance.BATCH)
+        return np.concatenate([self._with.embed(cover(batch, self.hidden)) for batch in batches])[places]
+
+    def motion(self, clip: Clip, steps: Array) -> Array:
         motion = self._file["motion/features"]
-        return np.hstack([features, [motion[min(step, len(motion) - 1)] for step in steps]])
+        return read_rows(motion, steps.clip(max=len(motion) - 1))
 
-    def cat_clip(self, span: Span, frames: int, hidden: Box | None = None) -> Array:
-        """What CAT's backbone reads: pixels or features."""
-        if self._with.dense:
-            pictures = dense_pictures(self._file["dense"], *span)
-            return crop(cover(pictures, hidden), self._with.dense["size"], CENTRE)
-        kept = self._steps(span, self._with.appearance.frames_per_video)
-        steps, places = np.unique(kept[middles(len(kept), frames)], return_inverse=True)
-        return self._appearance(steps, hidden)[places]
+    def dense_frames(self, clip: Clip) -> list[Image.Image]:
+        return cover(dense_pictures(self._file["dense"], clip.start, clip.end), self.hidden)
 
-    def detections(self, span: Span, limit: int) -> list[Detections]:
-        """Of at most `limit` frames."""
-        steps = self._steps(span, self._with.regions.frames_per_video)
-        batches = frame_batches(self._file, steps[evenly(len(steps), limit)], regions.BATCH)
+    def regions(self, clip: Clip, frames: int | None) -> Regions:
+        if self._with.regions.backend == "spoken":
+            start, end = clip.start or 0, np.inf if clip.end is None else clip.end
+            inside = [noun for time, noun in self._nouns if start <= time < end]
+            nouns = [inside[index] for index in evenly(len(inside), frames)]
+            return Regions(np.zeros((len(nouns), 0), np.float32), nouns, np.ones(len(nouns), np.float32))
+        found = [self._with.parsers(self, clip)] if self._with.parsers else self._detect(clip, frames)
+        return Regions(
+            np.concatenate([frame.features for frame in found]),
+            [label for frame in found for label in frame.labels],
+            np.concatenate([frame.scores for frame in found]),
+        )
+
+    def speech(self, clip: Clip) -> str:
+        return spoken(self._speech, clip.start, clip.end)
+
+    def knowledge(self, clip: Clip, regions: Regions) -> Retrieved:
+        """Ranked by the speech even if the captioner does not read that."""
+        return self._with.retrieve(regions.objects(), self.speech(clip)) if self._with.retrieve else {}
+
+    def concepts(self, clip: Clip) -> Sequence[str]:
+        return []
+
+    def _detect(self, clip: Clip, frames: int | None) -> list[Detections]:
+        steps = self._frames(clip, self._with.regions.frames_per_video)
+        batches = frame_batches(self._file, steps[evenly(len(steps), frames)], regions.BATCH)
         return [frame for batch in batches for frame in self._with.detect(batch)]
-
-    def nouns(self, span: Span, limit: int) -> list[str]:
-        start, end = span[0] or 0, np.inf if span[1] is None else span[1]
-        inside = [noun for time, noun in self._nouns if start <= time < end]
-        return [inside[index] for index in evenly(len(inside), limit)]
 
     @cached_property
     def _nouns(self) -> list[tuple[float, str]]:
-        return spoken_nouns(self.speech)
+        return spoken_nouns(self._speech)
 
-    def _steps(self, span: Span, most: int | None) -> Array:
-        steps = within(self._times, *span)
+    def _frames(self, clip: Clip, most: int | None) -> Array:
+        steps = within(self._times, clip.start, clip.end)
         return steps[evenly(len(steps), most)]
-
-    def _appearance(self, steps: Array, hidden: Box | None = None) -> Array:
-        batches = frame_batches(self._file, steps, appearance.BATCH)
-        return np.concatenate([self._with.embed(cover(batch, hidden)) for batch in batches])
 
     def _measure(self) -> float:
         return SampledVideo(self.path, 1, 1).measure()
 
     def _listen(self) -> None:
         try:
-            self.speech, seconds = self._with.listen(self.path)
+            self._speech, seconds = self._with.listen(self.path)
         except BadVideo as error:
             if not self.duration:  # the model reads nothing else
                 raise

@@ -3,25 +3,27 @@
 import math
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import torch
 from pydantic import ValidationError
 from torch import Tensor
 
 from kgcap.config.schema import Decoding
+from kgcap.data.clip_inputs import ClipInputs
 from kgcap.errors import KgcapError
 from kgcap.extract.concepts.labels import whole_pieces
 from kgcap.extract.weights.revisions import using
-from kgcap.inference.cat import Reader
-from kgcap.inference.extractors import Extractors
 from kgcap.inference.folder import Folder, fitting
 from kgcap.inference.new_video import open_new_video
-from kgcap.models.cat.network import State
+from kgcap.inference.reader import Reader
+from kgcap.models.cat import captioner as cat
+from kgcap.models.cat.network import Cat, State
+from kgcap.models.search import search
 from kgcap.store.vocabulary import PAD, START
-from kgcap.training.arrays import Array
+from kgcap.utils.device import best_device
 
 
 @dataclass(frozen=True)
@@ -55,16 +57,20 @@ class _Request(Decoding):
             raise KgcapError(f"Correct the argument `{first['loc'][0]}`: {first['msg']}.") from None
 
 
-class CatCaptioner:
+class CatProbe:
     def __init__(self, folder: Path) -> None:
         with fitting(folder):
             stored = Folder(folder.absolute())
             if (kind := stored.recipe.captioner.backend) != "cat":
                 raise KgcapError(f"{folder} holds a {kind} model. Give a CAT's, or use `load_model`.")
             with using(stored.revisions):
-                self._extractors, self._reader = Extractors(stored), Reader(stored)
+                self._reader = Reader(stored)
         self._revisions = stored.revisions
-        self._recipe, self._pieces, self._model = stored.recipe, self._reader.pieces, self._reader.model
+        self._cat, self._model = (
+            cast(cat.CatCaptioner, self._reader.captioner),
+            cast(Cat, self._reader.network),
+        )
+        self._pieces, self._device = self._cat.tokenizer, best_device()
 
     @torch.inference_mode()
     def caption(
@@ -87,33 +93,40 @@ class CatCaptioner:
         )
         given = [] if asked.concepts is None else self._concept_ids(asked.concepts)
         among: list[Tensor] = []
-        ids, state = self._reader.decode(self._clip(asked), given, asked, among)
+        context = replace(
+            self._cat.context([self._clip(asked)]), concepts=torch.tensor([given], dtype=torch.int64)
+        )
+        state = self._model.encode(context.to(self._device), among)
+        longest, marks = self._cat.longest_caption, self._pieces.marks
+        ids = search(self._model, state, 1, longest, marks, asked, self._device)[0][0].ids
 
-        if not (named := self._reader.concepts(state)):
-            return Captioned(self._pieces.join(ids), [])
+        if not (named := self._cat.concepts(state, 0)):
+            return Captioned(self._pieces.decode(ids), [])
         count = len(named)
-        graph = self._model.graph.concept_weights().tolist() if self._recipe.cat.graph else [None] * count
+        graph = self._model.graph.concept_weights().tolist() if self._cat.settings.graph else [None] * count
         # With one layer, nothing reads what the concepts read, so it is not computed.
         rows = torch.cat(among)[:, :count, :count] if among else torch.zeros(1, 1, count)
         columns = (
-            *zip(*named, strict=True),
+            named,
+            named.values(),
             graph[:count],
             rows.mean(dim=(0, 1)).tolist(),
             self._word_attention(state, ids)[:count].tolist(),
         )
-        return Captioned(self._pieces.join(ids), [Concept(*row) for row in zip(*columns, strict=True)])
+        return Captioned(self._pieces.decode(ids), [Concept(*row) for row in zip(*columns, strict=True)])
 
-    def _clip(self, asked: _Request) -> Array:
+    def _clip(self, asked: _Request) -> ClipInputs:
         (start, end), box = (asked.start, asked.end), asked.black_out
         if not 0 <= (start or 0) < (math.inf if end is None else end):
             raise KgcapError(f"The clip runs from {start} to {end}. Give seconds, with the start first.")
         if box is not None and not (0 <= box[0] < box[2] <= 1 and 0 <= box[1] < box[3] <= 1):
             raise KgcapError(f"`black_out` is {box}. Give left, top, right and bottom, each from 0 to 1.")
-        with using(self._revisions), open_new_video(asked.video, self._extractors) as new_video:
+        with using(self._revisions), open_new_video(asked.video, self._reader.extractors) as new_video:
             if (start or 0) >= new_video.duration:
                 raise KgcapError(f"{asked.video} ends at {new_video.duration:.1f} s. Give an earlier start.")
             new_video.cut([(start, end)])
-            return new_video.cat_clip((start, end), self._recipe.backbone.frames, box)
+            new_video.hidden = box
+            return self._reader.inputs(new_video, (start, end))
 
     def _concept_ids(self, words: Sequence[str]) -> list[int]:
         if not (top := self._model.video.top):
@@ -125,12 +138,15 @@ class CatCaptioner:
                 f"Not one whole WordPiece of this model: {', '.join(map(repr, sorted(unknown)))}. "
                 "Choose among the `words` in its model.json."
             )
-        return [self._pieces.split(word)[0] for word in words] + [PAD] * (top - len(words))
+        return [self._pieces.encode(word)[0] for word in words] + [PAD] * (top - len(words))
 
     def _word_attention(self, state: State, ids: Sequence[int]) -> Tensor:
         """What each [MASK] that became a word read of the context, averaged over words, layers and heads."""
         seen: list[Tensor] = []
         for word in [START, *ids[:-1]]:
-            words = torch.tensor([[word]], device=self._reader.device)
+            words = torch.tensor([[word]], device=self._device)
             state = self._model.next_word(state, words, torch.zeros_like(words), seen)[1]
         return torch.stack([attention[0, -1, : state.present.shape[-1]] for attention in seen]).mean(dim=0)
+
+
+CatCaptioner = CatProbe  # its name in 0.1.0

@@ -1,13 +1,17 @@
-"""What the training loop and the decoder ask of a captioner."""
+"""What the training loop and the search ask of a network, and the tensors that they give it."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, fields, replace
-from typing import Any, NamedTuple, Protocol, Self
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Generic, NamedTuple, Self, TypeVar
 
+import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
-from kgcap.store.vocabulary import START
+from kgcap.config.schema import Training
+from kgcap.data.arrays import Array, stack_padded
+from kgcap.models.tokenizer import STORED_MARKS, Marks
 
 
 @dataclass(frozen=True)
@@ -20,23 +24,37 @@ class Tensors:
         return self._map(Tensor.pin_memory)
 
     def _map(self, change: Callable[[Tensor], Tensor]) -> Self:
-        return replace(self, **{part.name: change(getattr(self, part.name)) for part in fields(self)})
+        return replace(
+            self, **{name: change(part) for name, part in vars(self).items() if torch.is_tensor(part)}
+        )
 
 
 @dataclass(frozen=True)
 class Captions(Tensors):
     """All captions of a clip, end to end in one row, so that one context serves them all.
 
-    Each tensor is (clips, slots). Spare slots are zero, as is the target of a slot that has none.
+    Each tensor is (clips, slots). A spare slot holds the pad mark, as does the target of a slot without one.
     """
 
     words: Tensor  # the start mark, then the words
-    targets: Tensor  # for TextKG the next word, and for CAT the one that was masked
+    targets: Tensor  # usually the next word; for CAT, the one that was masked
     positions: Tensor  # from zero in each caption
+    marks: Marks = STORED_MARKS
+
+    @classmethod
+    def pack(cls, rows: Sequence[Array], marks: Marks) -> Self:
+        """From each clip's slots, as (word, target, position)."""
+        spare = np.array([marks.pad, marks.pad, 0])
+        slots = stack_padded([row - spare for row in rows]) + spare
+        words, targets, positions = torch.from_numpy(slots).unbind(-1)
+        return cls(words, targets, positions, marks)
 
     def counts(self) -> Tensor:
         """(clips,): how many captions each has."""
-        return (self.words == START).sum(dim=1)
+        return (self.words == self.marks.start).sum(dim=1)
+
+    def has_target(self) -> Tensor:
+        return self.targets != self.marks.pad
 
     def visible(self) -> Tensor:
         """(clips, slots, slots): a slot reads itself and the earlier slots of its own caption."""
@@ -54,14 +72,35 @@ class Share(NamedTuple):
 WHOLE = Share(1.0, 1.0)
 
 
-class Captioner(Protocol):
-    def loss(self, context: Any, captions: Captions, share: Share = WHOLE) -> Tensor:
+class Group(NamedTuple):
+    """Weights that the optimiser treats alike."""
+
+    decays: bool
+    name: str = ""
+    rate: float = 1.0  # as a multiple of the learning rate
+
+
+ContextT = TypeVar("ContextT", bound=Tensors)
+StateT = TypeVar("StateT")
+
+
+class Trainable(nn.Module, ABC, Generic[ContextT]):
+    @abstractmethod
+    def loss(self, context: ContextT, captions: Captions, share: Share = WHOLE) -> Tensor:
         """The losses of a step's parts add up to that of the whole."""
 
-    def encode(self, context: Any) -> Any:
+    def optimiser_group(self, name: str, weight: Tensor, settings: Training) -> Group:
+        """Biases, norms and type vectors do not decay."""
+        return Group(decays=weight.ndim > 1)
+
+
+class Network(Trainable[ContextT], Generic[ContextT, StateT]):
+    @abstractmethod
+    def encode(self, context: ContextT) -> StateT:
         """The state before the first word: one empty hypothesis for each clip."""
 
-    def next_word(self, state: Any, words: Tensor, parents: Tensor) -> tuple[Tensor, Any]:
+    @abstractmethod
+    def next_word(self, state: StateT, words: Tensor, parents: Tensor) -> tuple[Tensor, StateT]:
         """Extend the hypotheses `parents` by `words`, both (clips, beams).
 
         Returns log probabilities of the word after, (clips, beams, vocabulary), and the new state.

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from kgcap.store.files import Settings, read_json, write_json
 
-# In the order of store.vocabulary's marks, so that one decoder serves both captioners.
+# The first four are in the order of store.vocabulary's marks.
 MARKS = ("[PAD]", "[CLS]", "[SEP]", "[UNK]", "[MASK]")
 MASK = 4
 

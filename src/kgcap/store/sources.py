@@ -4,6 +4,8 @@ from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any, Self
 
+from kgcap.config.captioners import NEW_INPUTS
+
 
 @dataclass(frozen=True)
 class Sources:
@@ -21,12 +23,24 @@ class Sources:
     specific_graph: list[Path] = field(default_factory=list)
     knowledge: list[Path] = field(default_factory=list)
     words: list[Path] = field(default_factory=list)
+    new: dict[str, list[Path]] = field(default_factory=dict)  # the inputs that captioners bring, by name
 
     @classmethod
     def named(cls, inputs: Any) -> Self:
         """From a job's named inputs."""
-        lists = ([Path(file) for file in inputs.get(stage.name, [])] for stage in fields(cls)[1:])
-        return cls(Path(inputs.get("clips")), *lists)
+
+        def paths(stage: str) -> list[Path]:
+            return [Path(file) for file in inputs.get(stage, [])]
+
+        new = {name: paths(name) for name in NEW_INPUTS if paths(name)}
+        return cls(
+            Path(inputs.get("clips")), **{own.name: paths(own.name) for own in fields(cls)[1:-1]}, new=new
+        )
+
+    def by_stage(self) -> dict[str, list[Path]]:
+        """Of the stages that are used."""
+        stages = {own.name: getattr(self, own.name) for own in fields(self)[1:-1]} | self.new
+        return {stage: files for stage, files in stages.items() if files}
 
     def files(self) -> list[Path]:
-        return [self.clips, *(file for stage in fields(self)[1:] for file in getattr(self, stage.name))]
+        return [self.clips, *(file for files in self.by_stage().values() for file in files)]

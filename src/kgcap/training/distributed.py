@@ -1,4 +1,4 @@
-"""What the processes of one training tell each other. A process alone is a team of one."""
+"""What the processes of one training tell each other. There may be just one."""
 
 from collections.abc import Sequence
 from typing import TypeVar
@@ -18,7 +18,7 @@ def size() -> int:
 
 
 def add_up(values: Sequence[float]) -> list[float]:
-    """Each value's sum over the team. Every process waits here for the others."""
+    """Each value's sum over the processes. Every process waits here for the others."""
     sums = torch.tensor(values, dtype=torch.float64)
     if dist.is_initialized():
         dist.all_reduce(sums)

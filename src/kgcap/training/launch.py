@@ -18,7 +18,7 @@ import torch.distributed as dist
 
 from kgcap.errors import KgcapError
 
-HELPER, TASK, ARRIVED = "kgcap.training.worker", "task", "arrived"
+WORKER, TASK, ARRIVED = "kgcap.training.worker", "task", "arrived"
 SECONDS_TO_LEAVE = 10
 
 
@@ -36,7 +36,7 @@ ALONE = Shape()
 
 @contextmanager
 def leading(shape: Shape, task: str) -> Iterator[None]:
-    """Inside, this process is the first of a team, whose others run `kgcap.training.worker` on the task."""
+    """Inside, this process is the first of several. The others run `kgcap.training.worker` on the task."""
     if shape == ALONE:
         yield
         return
@@ -67,50 +67,50 @@ def joining(store: dist.TCPStore, shape: Shape, threads: int, rank: int) -> Iter
         torch.cuda.set_device(rank % shape.processes)
     before = torch.get_num_threads()
     torch.set_num_threads(max(1, threads // shape.processes))
-    helpers = [
+    workers = [
         subprocess.Popen(command, stdin=subprocess.DEVNULL)
         for command in _commands(store, shape, threads, rank)
     ]
     try:
         store.add(ARRIVED, 1)
         while store.add(ARRIVED, 0) < shape.size:  # torch would wait half an hour for one that has failed
-            _check(helpers)
+            _check(workers)
             time.sleep(0.1)
         backend = "cpu:gloo,cuda:nccl" if torch.cuda.is_available() else "gloo"
         dist.init_process_group(backend, store=store, rank=rank, world_size=shape.size)
         yield
         dist.all_reduce(torch.zeros(1))  # none leaves while another reads from it
-        _wait(helpers, SECONDS_TO_LEAVE)
+        _wait(workers, SECONDS_TO_LEAVE)
     except RuntimeError:  # how torch tells of a lost process
-        _wait(helpers, 1)
-        _check(helpers)
+        _wait(workers, 1)
+        _check(workers)
         raise
     finally:
-        for helper in helpers:
-            helper.kill()
-            helper.wait()
+        for worker in workers:
+            worker.kill()
+            worker.wait()
         if dist.is_initialized():
             dist.destroy_process_group()
         torch.set_num_threads(before)
 
 
 def _commands(store: dist.TCPStore, shape: Shape, threads: int, rank: int) -> Iterator[list[str]]:
-    helper = [sys.executable, "-m", HELPER, *map(str, (store.host, store.port, *shape, threads))]
+    worker = [sys.executable, "-m", WORKER, *map(str, (store.host, store.port, *shape, threads))]
     if rank % shape.processes == 0:
-        yield from ([*helper, str(other)] for other in range(rank + 1, rank + shape.processes))
+        yield from ([*worker, str(other)] for other in range(rank + 1, rank + shape.processes))
     if rank == 0 and (others := shape.nodes - 1):
         places = [f"--nodes={others}", f"--ntasks={others}", f"--exclude={os.environ['SLURMD_NODENAME']}"]
-        yield ["srun", *places, f"--cpus-per-task={threads}", "--kill-on-bad-exit", *helper]
+        yield ["srun", *places, f"--cpus-per-task={threads}", "--kill-on-bad-exit", *worker]
 
 
-def _wait(helpers: list[subprocess.Popen[bytes]], seconds: float) -> None:
-    for helper in helpers:
+def _wait(workers: list[subprocess.Popen[bytes]], seconds: float) -> None:
+    for worker in workers:
         with suppress(subprocess.TimeoutExpired):
-            helper.wait(seconds)
+            worker.wait(seconds)
 
 
-def _check(helpers: list[subprocess.Popen[bytes]]) -> None:
-    if status := next(filter(None, (helper.poll() for helper in helpers)), None):
+def _check(workers: list[subprocess.Popen[bytes]]) -> None:
+    if status := next(filter(None, (worker.poll() for worker in workers)), None):
         raise KgcapError(
             f"Another process of this training ended with status {status}. Its cause is above, or in Slurm's "
             "log of the job; a status of -9 or 137 usually means too little memory."

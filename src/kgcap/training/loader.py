@@ -15,7 +15,7 @@ from kgcap.config.schema import Training
 from kgcap.models.interface import Captions
 from kgcap.training import distributed
 from kgcap.training.batches import Pass
-from kgcap.training.usable import ClipSource
+from kgcap.training.examples import Examples
 from kgcap.utils.prefetch import prefetch
 
 MOST_PROCESSES = 4
@@ -32,7 +32,7 @@ class Feeder:
     Pictures stay in threads, since their batches are too large to send back.
     """
 
-    def __init__(self, examples: ClipSource, settings: Training) -> None:
+    def __init__(self, examples: Examples, settings: Training) -> None:
         self.examples, self.settings = examples, settings
         self.waited = 0.0  # seconds that the model stood idle
         self._own = slice(distributed.rank(), None, distributed.size())

@@ -12,13 +12,14 @@ from torch import Tensor
 from kgcap.config.schema import Decoding, Training
 from kgcap.metrics.cider import cider
 from kgcap.metrics.ptb import tokenize
+from kgcap.models.interface import Network
 from kgcap.training import distributed
 from kgcap.training.batches import epoch_batches
 from kgcap.training.checkpoint import Checkpoint
 from kgcap.training.decoding import caption_clips
+from kgcap.training.examples import Examples
 from kgcap.training.loader import Feeder
 from kgcap.training.trainer import Trainer
-from kgcap.training.usable import ClipSource
 from kgcap.utils.device import best_device
 from kgcap.utils.progress import progress
 
@@ -33,9 +34,9 @@ class Record:
     best_weights: dict[str, Tensor] = field(default_factory=dict)
 
 
-def fit(model: Any, examples: ClipSource, settings: Training, resume: Path) -> Record:
-    """Train a Captioner, continuing from the file `resume` if it exists. Test clips are never read."""
-    training, validation = examples.clips("train"), examples.clips(examples.checkpoint_split)
+def fit(model: Network[Any, Any], examples: Examples, settings: Training, resume: Path) -> Record:
+    """Train, continuing from the file `resume` if it exists. Test clips are never read."""
+    training, validation = examples.clips("train"), examples.clips(examples.data.checkpoint_split)
     lengths = [examples.length(clip) for clip in progress(training, "clips")]
     references = [[tokenize(caption) for caption in clip.captions] for clip in validation]
     if len(validation) == 1:

@@ -12,16 +12,18 @@ from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
+from typing import cast
 
 import numpy as np
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
-from kgcap.config.schema import Parser, Recipe
+from kgcap.config.schema import Captioner, Parser, Recipe, Training
 from kgcap.errors import KgcapError
+from kgcap.models.cat.captioner import CatCaptioner
 from kgcap.models.cat.network import Context
-from kgcap.models.cat.video import VideoParser, concept_loss
-from kgcap.models.interface import Captions, Share
+from kgcap.models.cat.video import VideoParser, concept_loss, optimiser_group
+from kgcap.models.interface import WHOLE, Captions, Group, Share, Trainable
 from kgcap.store.arrays import create_arrays, group_name
 from kgcap.store.clips import Clip
 from kgcap.store.model import write_weights
@@ -29,9 +31,8 @@ from kgcap.store.regions import Detections, write_regions
 from kgcap.store.sources import Sources
 from kgcap.store.spans import write_spans
 from kgcap.training.batches import epoch_batches
-from kgcap.training.cat import pretrained_backbone
-from kgcap.training.cat_examples import CatExamples
 from kgcap.training.checkpoint import Checkpoint
+from kgcap.training.examples import Examples
 from kgcap.training.loader import Feeder
 from kgcap.training.trainer import Trainer
 from kgcap.utils.device import best_device
@@ -40,13 +41,16 @@ from kgcap.utils.progress import progress
 log = logging.getLogger(__name__)
 
 
-class ParserAlone(nn.Module):
+class ParserAlone(Trainable[Context]):
     def __init__(self, video: VideoParser) -> None:
         super().__init__()
         self.video = video
 
-    def loss(self, context: Context, captions: Captions, share: Share) -> Tensor:
+    def loss(self, context: Context, captions: Captions, share: Share = WHOLE) -> Tensor:
         return share.captions * concept_loss(self.video(context.video)[1], context.labels, captions)
+
+    def optimiser_group(self, name: str, weight: Tensor, settings: Training) -> Group:
+        return optimiser_group(name, weight, settings)
 
 
 def deal_folds(clips: Sequence[Clip], folds: int) -> dict[str, int]:
@@ -62,11 +66,12 @@ def deal_folds(clips: Sequence[Clip], folds: int) -> dict[str, int]:
 
 
 def train_parser(
-    examples: CatExamples, clips: Sequence[Clip], recipe: Recipe, parser: Parser, resume: Path | None
+    examples: Examples, clips: Sequence[Clip], recipe: Recipe, parser: Parser, resume: Path | None
 ) -> VideoParser:
     settings = recipe.training.model_copy(update=parser.model_dump(exclude={"folds"}) | {"average_decay": 0})
     torch.manual_seed(settings.seed)
-    video = VideoParser(pretrained_backbone(recipe, examples), recipe.cat, examples.concept_shares(clips))
+    cat, data = cast(CatCaptioner, examples.captioner), examples.data
+    video = VideoParser(cat.pretrained_backbone(data), recipe.cat, cat.concept_shares(data, clips))
     if not video.top:
         raise KgcapError(
             f"The captions of this fold's {len(clips)} training clips have no noun or verb. "
@@ -102,12 +107,13 @@ def predict_concepts(
     sources: Sources, recipe: Recipe, parser: Parser, fold: int, output: Path, resume: Path | None = None
 ) -> None:
     """One fold, counted from zero, is one shard of the regions. Its parser is saved beside it."""
-    examples = CatExamples(sources, recipe)
-    folds = deal_folds(examples.all_clips(), parser.folds)
+    examples = Examples(sources, recipe.model_copy(update={"captioner": Captioner(backend="cat")}))
+    pieces, stored_size = (examples.captioner.description[key] for key in ("words", "stored_size"))
+    folds = deal_folds(examples.data.readable(), parser.folds)
     taught = [clip for clip in examples.clips("train") if folds[clip.video] != fold]
     video = train_parser(examples, taught, recipe, parser, resume)
     own: dict[str, list[Clip]] = defaultdict(list)
-    for clip in examples.all_clips():
+    for clip in examples.data.readable():
         if folds[clip.video] == fold:
             own[clip.video].append(clip)
 
@@ -115,15 +121,16 @@ def predict_concepts(
     with create_arrays(output, "regions", settings) as file:
         for name, clips in progress(own.items(), "videos"):
             group = file.create_group(group_name(name))
-            group.attrs["duration"] = examples.ends[name]
+            group.attrs["duration"] = examples.data.ends[name]
             write_spans(group, [(clip.start, clip.end) for clip in clips])
-            found = [
-                name_concepts(video, examples.context([clip]).video, examples.pieces.names) for clip in clips
-            ]
+            found = [name_concepts(video, examples.context([clip]).video, pieces) for clip in clips]
             write_regions(group, np.array([clip.start or 0.0 for clip in clips]), found)
-    known = {"pieces": examples.pieces.names, "stored_size": examples.stored_size, "videos": list(own)}
+    known = {"pieces": pieces, "stored_size": stored_size, "videos": list(own)}
     weights = {name: weight.cpu().contiguous() for name, weight in video.state_dict().items()}
     write_weights(
-        output.with_suffix(".safetensors"), "parser", {"recipe": recipe.model_dump(), **known}, weights
+        output.with_suffix(".safetensors"),
+        "parser",
+        {"recipe": recipe.model_dump(exclude_unset=True), **known},
+        weights,
     )
     log.info("trained on %d clips, and named the concepts of %d other videos", len(taught), len(own))

@@ -10,15 +10,16 @@ from typing import Any
 
 import torch
 
-from kgcap.config.backends import backend_module
 from kgcap.config.keys import keyed_sections
 from kgcap.config.schema import Recipe
+from kgcap.models.interface import Network
 from kgcap.store.clips import read_clips
 from kgcap.store.files import replacing_folder
 from kgcap.store.model import write_model
 from kgcap.store.records import read_record, revisions_of
 from kgcap.store.sources import Sources
 from kgcap.store.status import read_status
+from kgcap.training.examples import Examples
 from kgcap.training.launch import ALONE, Shape, leading
 from kgcap.training.loop import fit
 from kgcap.utils.device import best_device
@@ -29,12 +30,11 @@ from kgcap.utils.versions import versions
 log = logging.getLogger(__name__)
 
 
-def start(sources: Sources, recipe: Recipe) -> tuple[Any, Any]:
-    """The untrained model, and its examples."""
-    captioner = backend_module("captioner", recipe.captioner.backend)
-    examples = captioner.open_examples(sources, recipe)
+def start(sources: Sources, recipe: Recipe) -> tuple[Network[Any, Any], Examples]:
+    """The untrained network, and its examples."""
+    examples = Examples(sources, recipe)
     torch.manual_seed(recipe.training.seed)
-    return captioner.build(recipe, examples), examples
+    return examples.captioner.start(examples.data), examples
 
 
 def train_model(
@@ -67,7 +67,11 @@ def train_model(
 def _train(
     sources: Sources, recipe: Recipe, state: Path, shape: Shape
 ) -> tuple[dict[str, torch.Tensor], dict[str, Any]]:
-    task = {"sources": vars(sources), "recipe": recipe.model_dump(), "state": state}
+    task = {
+        "sources": {"clips": sources.clips, **sources.by_stage()},
+        "recipe": recipe.model_dump(),
+        "state": state,
+    }
     with leading(shape, json.dumps(task, default=str)):
         model, examples = start(sources, recipe)
         record = fit(model, examples, recipe.training, state)
@@ -83,15 +87,15 @@ def _train(
         "history": record.history,
         "videos": {
             split: len({clip.video for clip in examples.clips(split)})
-            for split in ("train", examples.checkpoint_split)
+            for split in ("train", examples.data.checkpoint_split)
         },
-        "reads": [stage for stage, files in vars(sources).items() if files and stage != "clips"],
-        "clip_seconds": _clip_seconds(sources, examples.ends),
+        "reads": examples.data.reads,
+        "clip_seconds": _clip_seconds(sources, examples.data.ends),
         "versions": versions(),
         "device": best_device().type,
         "threads": torch.get_num_threads(),
         "processes": shape.size,
-        **backend_module("captioner", recipe.captioner.backend).describe(examples),
+        **examples.captioner.description,
     }
 
 

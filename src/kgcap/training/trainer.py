@@ -5,7 +5,7 @@ import warnings
 from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import nullcontext
-from typing import Any
+from typing import Any, Generic, TypeVar
 
 import numpy as np
 import torch
@@ -14,9 +14,11 @@ from torch.nn.parallel import DistributedDataParallel
 
 from kgcap.config.schema import Training
 from kgcap.errors import KgcapError
-from kgcap.models.interface import Captions, Share
+from kgcap.models.interface import Captions, Group, Share, Trainable
 from kgcap.store.model import not_finite
 from kgcap.training import distributed
+
+Model = TypeVar("Model", bound=Trainable[Any])
 
 
 def rate_factor(step: int, steps: int, warmup: float) -> float:
@@ -28,7 +30,7 @@ def rate_factor(step: int, steps: int, warmup: float) -> float:
 class _Loss(nn.Module):
     """DistributedDataParallel follows `forward` alone."""
 
-    def __init__(self, model: Any) -> None:
+    def __init__(self, model: Trainable[Any]) -> None:
         super().__init__()
         self.model = model
 
@@ -36,14 +38,15 @@ class _Loss(nn.Module):
         return self.model.loss(context, captions, share)
 
 
-class Trainer:
-    """Trains `model`, a Captioner, and keeps `average`, the moving average of it that is evaluated."""
+class Trainer(Generic[Model]):
+    """Trains `model`, and keeps `average`, the moving average of it that is evaluated."""
 
-    def __init__(self, model: Any, settings: Training, steps: int, device: torch.device) -> None:
+    def __init__(self, model: Model, settings: Training, steps: int, device: torch.device) -> None:
         self.settings, self.steps, self.device = settings, steps, device
         self.model = model.to(device).train()
         self.average = copy.deepcopy(self.model).eval().requires_grad_(False)
-        self._weights, self._averaged = list(self.model.parameters()), list(self.average.parameters())
+        self._weights: list[Tensor] = list(self.model.parameters())
+        self._averaged: list[Tensor] = list(self.average.parameters())
         self._loss: Any = _Loss(self.model)
         if distributed.size() > 1:
             # No buffer changes in training. Only the newest PyTorch has another name for that option.
@@ -52,18 +55,16 @@ class Trainer:
                     self._loss, find_unused_parameters=True, broadcast_buffers=False
                 )
         self.step = 0
-        kinds: dict[tuple[bool, bool], list[Tensor]] = defaultdict(list)
+        kinds: dict[Group, list[Tensor]] = defaultdict(list)
         for name, weight in model.named_parameters():
-            # Biases, norms and type vectors do not decay, nor do the tables of attention biases.
-            decays = weight.ndim > 1 and not name.endswith(("graph.logits", "bias_table"))
-            kinds[decays, ".backbone." in name].append(weight)
+            kinds[model.optimiser_group(name, weight, settings)].append(weight)
         groups = [
             {
                 "params": weights,
-                "weight_decay": settings.weight_decay * decays,
-                "peak": settings.learning_rate * (settings.backbone_rate if backbone else 1),
+                "weight_decay": settings.weight_decay * group.decays,
+                "peak": settings.learning_rate * group.rate,
             }
-            for (decays, backbone), weights in kinds.items()
+            for group, weights in kinds.items()
         ]
         self.optimizer = torch.optim.AdamW(groups, fused=True)
         self.precision = torch.float32
@@ -83,7 +84,7 @@ class Trainer:
             group["lr"] = group["peak"] * rate_factor(self.step, self.steps, self.settings.warmup)
         self.optimizer.zero_grad()
         counts = np.array(
-            [[captions.targets.count_nonzero(), captions.counts().sum()] for _, captions in parts]
+            [[captions.has_target().sum(), captions.counts().sum()] for _, captions in parts]
         ) * (not stand_in)
         shares = (counts / distributed.add_up(counts.sum(axis=0).tolist())).tolist()
         own = torch.zeros((), device=self.device)
@@ -93,7 +94,7 @@ class Trainer:
                     self.device.type, self.precision, enabled=self.precision != torch.float32
                 ):
                     part = self._loss(context.to(self.device), captions.to(self.device), Share(*share))
-                self.scaler.scale(part * distributed.size()).backward()  # the team's gradients are averaged
+                self.scaler.scale(part * distributed.size()).backward()  # PyTorch averages over processes
             own += part.detach()
         self.scaler.unscale_(self.optimizer)
         torch.nn.utils.clip_grad_norm_(self._weights, self.settings.gradient_norm, foreach=True)

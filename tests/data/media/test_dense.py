@@ -5,10 +5,12 @@ from hypothesis import strategies as st
 from made_videos import clock, grey, tenths, write_video
 from PIL import Image
 
+from kgcap.data.alignment import within
+from kgcap.data.clip_frames import CENTRE, crop, dense_pictures
+from kgcap.data.clip_inputs import Limits
 from kgcap.data.media.dense import sample_dense_frames
 from kgcap.store.arrays import Shards
 from kgcap.store.status import read_status
-from kgcap.training.clip_frames import CENTRE, crop, dense_pictures, spread_steps
 
 
 def sampled(folder, videos, spans, frames, size=32):
@@ -60,5 +62,5 @@ def test_a_crop_is_the_same_square_inside_every_frame(width, height, place):
 
 
 def test_stored_steps_are_thinned_or_repeated_to_a_fixed_number():
-    assert spread_steps(np.arange(12.0), 2, 10, 4).tolist() == [3, 5, 7, 9]
-    assert spread_steps(np.arange(12.0), 2, 4, 4).tolist() == [2, 2, 3, 3]
+    assert Limits(4, repeat=True).spread(within(np.arange(12.0), 2, 10)).tolist() == [3, 5, 7, 9]
+    assert Limits(4, repeat=True).spread(within(np.arange(12.0), 2, 4)).tolist() == [2, 2, 3, 3]

@@ -78,7 +78,7 @@ def test_training_vocabulary_has_just_what_captions_and_labels_need(label, capti
     whole = Pieces(read_labels(label(clips)[0]).pieces)
     labels = read_labels(label(clips, "training")[0])
     expected = [whole.names[index] for index in whole.split(caption)]
-    assert [labels.pieces[index] for index in Pieces(labels.pieces).split(caption)] == expected
+    assert [labels.pieces[index] for index in Pieces(labels.pieces).encode(caption)] == expected
     assert tuple(labels.pieces[: len(MARKS)]) == MARKS
     assert set(labels.pieces) == {*MARKS, *expected, *labels.labels["one"]}
 

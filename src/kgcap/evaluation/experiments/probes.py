@@ -16,7 +16,7 @@ from kgcap.evaluation.experiments.examples import FRAMES, chosen_clips, clip_hea
 from kgcap.evaluation.experiments.page import LABEL_WIDTH, MARGIN, Page
 from kgcap.evaluation.experiments.tasks import ExperimentTask, RunFiles
 from kgcap.inference.new_video import cover
-from kgcap.inference.probe import CatCaptioner, Concept
+from kgcap.inference.probe import CatProbe, Concept
 from kgcap.store.clips import Clip
 from kgcap.store.files import read_json
 
@@ -67,7 +67,7 @@ def concept_weights(task: ExperimentTask, page: Page) -> Outcome:
 
 def _subjects(task: ExperimentTask, page: Page) -> Iterator[tuple[RunFiles, Clip, Example, Any]]:
     """Each clip with each row's model, as a function that captions it."""
-    load = cache(CatCaptioner)
+    load = cache(CatProbe)
     for entries, clip, example in chosen_clips(task):
         for entry in entries:
             run = entry.runs[0]

@@ -53,7 +53,7 @@ def whole_pieces(words: Iterable[str], pieces: Pieces) -> tuple[set[str], set[st
     """The words that are one WordPiece, spelt as that piece is (café as cafe), and the other words."""
     kept, dropped = set(), set()
     for word in words:
-        ids = pieces.split(word)
+        ids = pieces.encode(word)
         if len(ids) == 1 and pieces.names[ids[0]] not in MARKS:
             kept.add(pieces.names[ids[0]])
         else:
@@ -66,7 +66,7 @@ def _used(training: list[Labelled], pieces: Pieces) -> list[str]:
     used = set(MARKS)
     for item in training:
         used.update(item.concepts)
-        used.update(pieces.names[index] for caption in item.clip.captions for index in pieces.split(caption))
+        used.update(pieces.names[index] for caption in item.clip.captions for index in pieces.encode(caption))
     return [name for name in pieces.names if name in used]
 
 

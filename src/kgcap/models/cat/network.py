@@ -11,11 +11,12 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 from torch.utils.checkpoint import checkpoint
 
-from kgcap.models.cat.backbones.interface import Network
+from kgcap.config.schema import Training
+from kgcap.models.cat.backbones.interface import VideoEncoder
 from kgcap.models.cat.graph import Graph
 from kgcap.models.cat.spec import Settings
-from kgcap.models.cat.video import VideoParser, concept_loss, initialise
-from kgcap.models.interface import WHOLE, Captions, Share, Tensors
+from kgcap.models.cat.video import VideoParser, concept_loss, initialise, optimiser_group
+from kgcap.models.interface import WHOLE, Captions, Group, Network, Share, Tensors
 from kgcap.models.layers import Cache, Keys, Layer
 from kgcap.store.concepts import MASK
 from kgcap.store.vocabulary import PAD
@@ -52,8 +53,8 @@ def run_layer(layer: Layer, tokens: Tensor, source: Keys, bias: Tensor, seen: li
     return layer.finish(tokens, layer.attend(tokens, source, bias))
 
 
-class Cat(nn.Module):
-    def __init__(self, settings: Settings, backbone: Network, shares: Tensor) -> None:
+class Cat(Network[Context, State]):
+    def __init__(self, settings: Settings, backbone: VideoEncoder, shares: Tensor) -> None:
         super().__init__()
         self.settings, width = settings, settings.width
         self.pieces = nn.Embedding(len(shares), width)  # of words and concepts, and the output layer
@@ -113,7 +114,7 @@ class Cat(nn.Module):
 
     def loss(self, context: Context, captions: Captions, share: Share = WHOLE) -> Tensor:
         """Equation 3. A caption's slots hold its masked words, and have a target where a word was masked."""
-        state, masked = self.encode(context), captions.targets != PAD
+        state, masked = self.encode(context), captions.has_target()
         tokens, _ = self.read(state, captions.words, captions.positions, captions.visible())
         loss = share.words * F.cross_entropy(self.predict(tokens[masked]), captions.targets[masked])
         if self.video.top:
@@ -139,6 +140,9 @@ class Cat(nn.Module):
         logits[..., MASK] = -torch.inf
         kept = [Cache(cache.store, cache.length - beams) for cache in keys]
         return logits.log_softmax(-1), replace(state, keys=kept, visible=visible, position=state.position + 1)
+
+    def optimiser_group(self, name: str, weight: Tensor, settings: Training) -> Group:
+        return optimiser_group(name, weight, settings)
 
     def _layers(self) -> list[Layer]:
         return [layer for layer in self.layers if isinstance(layer, Layer)]

@@ -4,16 +4,17 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from kgcap.models.cat.backbones.interface import Network
-from kgcap.models.cat.spec import Settings as Cat
-from kgcap.models.interface import Captions
+from kgcap.config.schema import Training
+from kgcap.models.cat.backbones.interface import VideoEncoder
+from kgcap.models.cat.spec import Settings
+from kgcap.models.interface import Captions, Group
 from kgcap.store.vocabulary import PAD
 
 
 class VideoParser(nn.Module):
     is_concept: Tensor
 
-    def __init__(self, backbone: Network, settings: Cat, shares: Tensor) -> None:
+    def __init__(self, backbone: VideoEncoder, settings: Settings, shares: Tensor) -> None:
         """`shares` has, for each WordPiece, the share of training clips that have it as a concept."""
         super().__init__()
         self.backbone = backbone
@@ -50,6 +51,12 @@ def concept_loss(logits: Tensor, labels: Tensor, captions: Captions) -> Tensor:
     targets[:, PAD] = 0.0
     losses = F.binary_cross_entropy_with_logits(logits, targets, reduction="none").mean(dim=1)
     return (losses * captions.counts()).sum() / captions.counts().sum()
+
+
+def optimiser_group(name: str, weight: Tensor, settings: Training) -> Group:
+    """The backbone has its own rate. The tables of attention biases do not decay, like other biases."""
+    decays = weight.ndim > 1 and not name.endswith(("graph.logits", "bias_table"))
+    return Group(decays, "backbone", settings.backbone_rate) if ".backbone." in name else Group(decays)
 
 
 def initialise(module: nn.Module, std: float) -> None:

@@ -11,7 +11,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from kgcap.models.interface import WHOLE, Captions, Share
+from kgcap.models.interface import WHOLE, Captions, Network, Share
 from kgcap.models.layers import Cache, Keys, Layer
 from kgcap.models.textkg.spec import Settings
 from kgcap.models.textkg.tokens import Context, Embedder, Sizes
@@ -86,7 +86,7 @@ def _spread(rows: Tensor, has_triple: Tensor) -> Tensor:
     return rows.new_zeros(*has_triple.shape, *rows.shape[1:]).index_put_((has_triple,), rows).movedim(-2, 1)
 
 
-class TextKG(nn.Module):
+class TextKG(Network[Context, State]):
     def __init__(self, settings: Settings, sizes: Sizes) -> None:
         super().__init__()
         self.settings, self.sizes = settings, sizes
@@ -158,12 +158,12 @@ class TextKG(nn.Module):
         external, internal, _ = self.read(
             self.encode(context), captions.words, captions.positions, captions.visible()
         )
-        used = captions.targets != PAD
+        used = captions.has_target()
         return self.external_head(external[used]), self.internal_head(internal[used])
 
     def loss(self, context: Context, captions: Captions, share: Share = WHOLE) -> Tensor:
         """Equation 3."""
-        targets, mix = captions.targets[captions.targets != PAD], self.settings.external_loss_share
+        targets, mix = captions.targets[captions.has_target()], self.settings.external_loss_share
         external, internal = (
             F.cross_entropy(logits, targets, label_smoothing=self.settings.label_smoothing)
             for logits in self(context, captions)

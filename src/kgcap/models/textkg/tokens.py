@@ -8,7 +8,7 @@ from torch import Tensor, nn
 
 from kgcap.models.interface import Tensors
 from kgcap.models.layers import sinusoids
-from kgcap.models.textkg.spec import Settings as TextKG
+from kgcap.models.textkg.spec import Settings
 from kgcap.store.vocabulary import PAD
 
 
@@ -69,7 +69,7 @@ class WordVectors(nn.Module):
 class Projection(nn.Module):
     """One kind of token: its own projection, its type vector and, if given, positions."""
 
-    def __init__(self, size: int, settings: TextKG) -> None:
+    def __init__(self, size: int, settings: Settings) -> None:
         super().__init__()
         self.layers = nn.Sequential(
             nn.LayerNorm(size),
@@ -86,7 +86,7 @@ class Projection(nn.Module):
 
 
 class Embedder(nn.Module):
-    def __init__(self, settings: TextKG, sizes: Sizes) -> None:
+    def __init__(self, settings: Settings, sizes: Sizes) -> None:
         super().__init__()
         self.width = settings.width
         self.words = WordVectors(sizes.trained_words, sizes.word)

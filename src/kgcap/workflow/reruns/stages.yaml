@@ -18,8 +18,11 @@ digests:
   extract_regions: 25e8841edaf42ef2
   find_spoken_objects: 60a060355514ff14
   import_shard: e40dd9c21231f5b7
-  kgcap.config.experiments: dd69bd31dd8d4f8d
+  kgcap.config.experiments: c974e1dc1bedb011
   kgcap.data.alignment: dafaa46cd14ab817
+  kgcap.data.arrays: 89fad41fc9cf53f4
+  kgcap.data.clip_frames: 4517123aef851758
+  kgcap.data.clip_inputs: d4fe8c25fe347fb1
   kgcap.data.datasets.activitynet: b41261e0d8a822b0
   kgcap.data.datasets.coco: 5e3381c07577d2cb
   kgcap.data.datasets.collection: 2e7f538e88a6d8bd
@@ -41,9 +44,9 @@ digests:
   kgcap.data.importers.durations: 9c0942d6435a4f6c
   kgcap.data.importers.hdf5: 847862f0d4661f07
   kgcap.data.importers.mart: a3e8e055ce8b066e
-  kgcap.data.importers.names: 1008e824eef20559
+  kgcap.data.importers.names: 8ff146fe3883ebb5
   kgcap.data.importers.region_arrays: 98e48d17323df759
-  kgcap.data.importers.regions: 19b00c3b33b5e50f
+  kgcap.data.importers.regions: ca4bfeb0b742be4f
   kgcap.data.importers.shard: 1a827f4d96199979
   kgcap.data.importers.spoken_text: e6327cdfb80ab792
   kgcap.data.importers.stage: 6ef093ef44f49d56
@@ -57,7 +60,8 @@ digests:
   kgcap.data.media.skipped: 29255b9a4e739660
   kgcap.data.media.stage: 03955e52f268ac7a
   kgcap.data.media.video: 0844f644b0f9f37e
-  kgcap.data.wordpieces: 368a7c9b5e599b23
+  kgcap.data.stored_clips: e770750ddd5b526d
+  kgcap.data.wordpieces: 6f859ea0c76d0ac0
   kgcap.data.words: 98efb7b4bffefecb
   kgcap.evaluation.experiments.caveats: ec4467e2e959e135
   kgcap.evaluation.experiments.charts: 8f4eb1c553eb5953
@@ -66,7 +70,7 @@ digests:
   kgcap.evaluation.experiments.evidence: 1aff3c9a11c33b3d
   kgcap.evaluation.experiments.examples: 7c22718bca191b47
   kgcap.evaluation.experiments.page: e8615f560074ecc6
-  kgcap.evaluation.experiments.probes: ebe642f4397528ec
+  kgcap.evaluation.experiments.probes: 45c4c0b5490559e4
   kgcap.evaluation.experiments.score_table: fa13bb571389764a
   kgcap.evaluation.experiments.stage: 4ea466c82c6ccad8
   kgcap.evaluation.experiments.tables: 5eff5574607b2901
@@ -89,8 +93,8 @@ digests:
   kgcap.extract.appearance.dinov2: 83b19dd52f117048
   kgcap.extract.appearance.stage: 8d82ecadf5b9760c
   kgcap.extract.appearance.timm_model: 4edd327105ffd631
-  kgcap.extract.concepts.labels: 9b6babfec559ea7f
-  kgcap.extract.concepts.nltk_tagger: bb98ecde812ed97b
+  kgcap.extract.concepts.labels: c1e40727cb7c7e46
+  kgcap.extract.concepts.nltk_tagger: 745bdcf011314a92
   kgcap.extract.concepts.tagging: 1ba59639b5fa811c
   kgcap.extract.concepts.textblob_tagger: 5cba33ad4117d1ee
   kgcap.extract.concepts.wordpieces: 81be422d9ee9d6d4
@@ -121,11 +125,14 @@ digests:
   kgcap.extract.weights.image_models: 55d7d5a73f6f05a3
   kgcap.extract.weights.local: f61f6e5f7dec80c3
   kgcap.extract.weights.pretrained: b14b065f93a449ab
-  kgcap.inference.cat: b8f14d2f27caa3b6
-  kgcap.inference.extractors: f9df8209a49260d9
-  kgcap.inference.folder: 459d7d4bc64e9647
-  kgcap.inference.new_video: d8c2c7d39d1d84db
-  kgcap.inference.probe: 5d35c39201b140fa
+  kgcap.inference.caption: ab4a890dbc6cb099
+  kgcap.inference.extractors: cd45941e2e2efe6b
+  kgcap.inference.folder: 4936c02e7fcd2835
+  kgcap.inference.knowledge: b6511bfb89e3b890
+  kgcap.inference.new_video: 36353b2d61f5f907
+  kgcap.inference.parsers: 27a7630b4ab0b702
+  kgcap.inference.probe: 09d9a745db84e185
+  kgcap.inference.reader: 933217a097fa99b4
   kgcap.knowledge.candidates: fd4f02077562cf81
   kgcap.knowledge.conceptnet: 9a9f04d31373173c
   kgcap.knowledge.conceptnet_lite: c73e28e14f7103f3
@@ -147,18 +154,24 @@ digests:
   kgcap.metrics.ptb_rules: 72c870a215359458
   kgcap.metrics.repetition: 9b51371f7c8b358f
   kgcap.metrics.rouge: d75db7646686cbce
-  kgcap.models.cat.backbones.frame_model: 6aeac129123e99bf
-  kgcap.models.cat.backbones.interface: 1e5318480f68a755
+  kgcap.models.captioner: 310b18844fdbadfb
+  kgcap.models.cat.backbones.frame_model: d236273987214001
+  kgcap.models.cat.backbones.interface: 37a3738028c94789
   kgcap.models.cat.backbones.stage: 624ab0e90c335b11
-  kgcap.models.cat.backbones.stored: a1cba53c284da583
-  kgcap.models.cat.backbones.swin: 7b2c2840b87ebb1d
+  kgcap.models.cat.backbones.stored: db42cba175f23a1f
+  kgcap.models.cat.backbones.swin: ca5466bd766bb809
+  kgcap.models.cat.captioner: d57e6a38898092d6
   kgcap.models.cat.graph: 552e9fcda79b5c1e
-  kgcap.models.cat.network: 33d3233eccb4974b
-  kgcap.models.cat.video: 67c3b803a6504d0f
-  kgcap.models.interface: cc9ea9ccde18c4ac
+  kgcap.models.cat.network: 7c1222394ac00939
+  kgcap.models.cat.video: 69f0a005385144c1
+  kgcap.models.interface: ce6107bb5f747558
   kgcap.models.layers: 25afff8554f2de54
-  kgcap.models.textkg.network: 219d3efc1242328b
-  kgcap.models.textkg.tokens: f60f715b50e46b27
+  kgcap.models.ranking: 583035943ab7d364
+  kgcap.models.search: 6b594e5940a143aa
+  kgcap.models.textkg.captioner: 06c1cd43ba260c4a
+  kgcap.models.textkg.network: 902c77027a517fe2
+  kgcap.models.textkg.tokens: 6bde86fd811d838a
+  kgcap.models.tokenizer: 582c54fecbb68c7d
   kgcap.store.arrays: 991cb080369d20b4
   kgcap.store.bundle: b3258f4455084c5c
   kgcap.store.clips: 1b0b8859de839257
@@ -172,32 +185,25 @@ digests:
   kgcap.store.predictions: 556c2415e915f36e
   kgcap.store.regions: c87ca6b4cac3ff59
   kgcap.store.run: d0bf196ef78bca91
-  kgcap.store.sources: 1a388fa0ebba8245
+  kgcap.store.sources: b97277cfa84ea589
   kgcap.store.spans: 9b057da3fe966c40
   kgcap.store.status: 5221484604d99d1d
   kgcap.store.sums: 5f8ab6cbf8b16275
   kgcap.store.tables: 0f443fff183df67d
   kgcap.store.transcripts: 983c0279e62c16ac
   kgcap.store.vocabulary: da2b1844325012ad
-  kgcap.training.arrays: 49037ac3bddb6aef
   kgcap.training.batches: 2395d4a03b811285
-  kgcap.training.cat: 665a7a51cf9ce61d
-  kgcap.training.cat_examples: 9da517af99f65993
   kgcap.training.checkpoint: d73bc8a87ce14c62
-  kgcap.training.clip_frames: 24aaa094d447cb9f
-  kgcap.training.contexts: fcf48ca581edbf35
-  kgcap.training.decoding: 441865a2861fce50
+  kgcap.training.decoding: d159a0e64d6f9809
   kgcap.training.distributed: a8ab5f510dacd3ae
-  kgcap.training.examples: 1b23171fd8359082
-  kgcap.training.launch: 7790c268bc91025a
-  kgcap.training.loader: d79717e13a7273da
-  kgcap.training.loop: 86bfb75c2a940a03
-  kgcap.training.parser: af80e79df36468fd
-  kgcap.training.predict: d48bc0269560ebf6
-  kgcap.training.stage: 9d186b5b192fbd61
-  kgcap.training.textkg: ade91aa9ab80416d
-  kgcap.training.trainer: 4bc0f71af6032487
-  kgcap.training.usable: 164b5a43e0bdb53d
+  kgcap.training.examples: 79ecaf65ca785164
+  kgcap.training.launch: 120b7f3de8a963fd
+  kgcap.training.loader: 3c98b9e09f7be79b
+  kgcap.training.loop: c9cb0172384f1065
+  kgcap.training.parser: 31bb2388d0868c5f
+  kgcap.training.predict: 8981065f87e413f5
+  kgcap.training.stage: fbb95d944f07af78
+  kgcap.training.trainer: 5aff61587d7994c7
   kgcap.utils.device: df3e87caef6e2613
   kgcap.utils.digests: 02b9b7b37c727571
   kgcap.utils.pixels: 1228a4849e7a2843

@@ -11,13 +11,13 @@ from torch.utils.checkpoint import checkpoint
 from kgcap.config.schema import Backbone
 from kgcap.errors import KgcapError
 from kgcap.extract.appearance import timm_model
-from kgcap.models.cat.backbones.interface import Network
+from kgcap.models.cat.backbones.interface import VideoEncoder
 from kgcap.utils.pixels import normalise
 
 FRAMES_IN_CHECKPOINT = 16
 
 
-class FrameModel(Network):
+class FrameModel(VideoEncoder):
     def __init__(self, model: Any, settings: Backbone) -> None:
         super().__init__()
         self.model, self.tokens = model.eval(), settings.frames
@@ -57,9 +57,9 @@ def fetch(model: str) -> list[Path]:
     return timm_model.fetch(model, "backbone")
 
 
-def build(settings: Backbone, stored_size: int) -> Network:
+def build(settings: Backbone, stored_size: int) -> VideoEncoder:
     return FrameModel(timm_model.bare(settings.model, settings.weights, "backbone"), settings)
 
 
-def pretrained(settings: Backbone) -> Network:
+def pretrained(settings: Backbone) -> VideoEncoder:
     return FrameModel(timm_model.create(settings.model, settings.weights, "backbone"), settings)

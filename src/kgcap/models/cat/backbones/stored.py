@@ -3,10 +3,10 @@
 from torch import Tensor
 
 from kgcap.config.schema import Backbone
-from kgcap.models.cat.backbones.interface import Network
+from kgcap.models.cat.backbones.interface import VideoEncoder
 
 
-class Stored(Network):
+class Stored(VideoEncoder):
     def __init__(self, frames: int, width: int) -> None:
         super().__init__()
         self.tokens, self.width = frames, width
@@ -15,5 +15,5 @@ class Stored(Network):
         return features
 
 
-def build(settings: Backbone, stored_size: int) -> Network:
+def build(settings: Backbone, stored_size: int) -> VideoEncoder:
     return Stored(settings.frames, stored_size)

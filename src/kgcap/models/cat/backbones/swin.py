@@ -10,7 +10,7 @@ from torchvision.models.video import SwinTransformer3d
 
 from kgcap.config.schema import Backbone
 from kgcap.extract.weights.local import load_weights, read_weights
-from kgcap.models.cat.backbones.interface import Network
+from kgcap.models.cat.backbones.interface import VideoEncoder
 from kgcap.utils.pixels import normalise
 
 MEAN, STD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
@@ -22,7 +22,7 @@ SHAPES = {  # width, and the blocks of each stage
 HEAD_WIDTH = 32
 
 
-class Swin(Network):
+class Swin(VideoEncoder):
     def __init__(self, settings: Backbone) -> None:
         super().__init__()
         width, depths = SHAPES[settings.model]
@@ -58,11 +58,11 @@ def torchvision_name(name: str) -> str:
     )
 
 
-def build(settings: Backbone, stored_size: int) -> Network:
+def build(settings: Backbone, stored_size: int) -> VideoEncoder:
     return Swin(settings)
 
 
-def pretrained(settings: Backbone) -> Network:
+def pretrained(settings: Backbone) -> VideoEncoder:
     network, key = Swin(settings), "backbone.weights"
     what = f"Kinetics weights of Video Swin's size {settings.model}"
     found = read_weights(settings.weights, key, what)

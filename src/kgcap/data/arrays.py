@@ -7,8 +7,6 @@ import h5py
 import numpy as np
 from numpy.typing import NDArray
 
-from kgcap.store.arrays import Shards
-
 Array = NDArray[Any]
 
 
@@ -32,7 +30,3 @@ def read_rows(dataset: h5py.Dataset, rows: Array) -> Array:
     """Sorted rows of a dataset. One slice is much quicker than HDF5's own selection."""
     first, last = (rows[0], rows[-1]) if len(rows) else (0, -1)
     return dataset[first : last + 1][rows - first]
-
-
-def feature_size(shards: Shards) -> int:
-    return next((shards[video]["features"].shape[1] for video in shards), 0)

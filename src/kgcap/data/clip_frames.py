@@ -1,4 +1,4 @@
-"""The frames of a clip that CAT reads. Its graph has a fixed size, so every clip gives the same number."""
+"""A clip's dense frames as pictures, and the square of them that a backbone reads."""
 
 from collections.abc import Sequence
 
@@ -6,19 +6,11 @@ import h5py
 import numpy as np
 from PIL import Image
 
-from kgcap.data.alignment import within
+from kgcap.data.arrays import Array, read_rows
 from kgcap.store.frames import read_picture
 from kgcap.store.spans import span_index
-from kgcap.training.arrays import Array, read_rows
-from kgcap.utils.spacing import middles
 
 CENTRE = (0.5, 0.5)
-
-
-def spread_steps(times: Array, start: float | None, end: float | None, frames: int) -> Array:
-    """Evenly spread steps of a timeline, some repeated if the clip has too few."""
-    steps = within(times, start, end)
-    return steps[middles(len(steps), frames)]
 
 
 def dense_pictures(group: h5py.Group, start: float | None, end: float | None) -> list[Image.Image]:

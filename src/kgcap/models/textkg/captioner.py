@@ -1,0 +1,102 @@
+"""TextKG as a captioner: a clip's features, labels, triples and speech as its tensors."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import asdict
+from functools import lru_cache
+
+import numpy as np
+import torch
+
+from kgcap.config.schema import Recipe
+from kgcap.data.arrays import Array, id_rows, stack_padded
+from kgcap.data.clip_inputs import ClipInputs, Limits, Regions
+from kgcap.data.stored_clips import StoredClips
+from kgcap.data.words import label_words, split_words
+from kgcap.models.captioner import Captioner, Description
+from kgcap.models.textkg.network import State, TextKG
+from kgcap.models.textkg.tokens import Context, Sizes
+from kgcap.models.tokenizer import WordTokenizer
+from kgcap.store.vocabulary import Vocabulary
+
+NO_FEATURES = np.zeros((0, 0), np.float32)
+NO_REGIONS = Regions(NO_FEATURES, [], np.zeros(0))
+
+
+class TextKGCaptioner(Captioner[Context, State]):
+    def __init__(self, recipe: Recipe, description: Description, vocabulary: Vocabulary) -> None:
+        super().__init__(recipe, description, vocabulary)
+        tokens, self._vocabulary = recipe.tokens, vocabulary
+        self.limits = Limits(tokens.video_steps, region_frames=tokens.region_frames, regions=tokens.regions)
+        self.longest_caption, self.spoken_words = tokens.caption_words, tokens.transcript_words
+        self.tokenizer = WordTokenizer(vocabulary.words[: vocabulary.writable])
+        self.readable = WordTokenizer(vocabulary.words)  # it reads more words than it writes
+        self._relations = {name: index for index, name in enumerate(vocabulary.relations, start=1)}
+        self._encode_label = lru_cache(None)(
+            lambda label: [self.readable.ids[word] for word in label_words(label)]
+        )
+
+    @classmethod
+    def describe(cls, recipe: Recipe, data: StoredClips) -> Description:
+        vocabulary = data.vocabulary
+        assert vocabulary
+        sizes = Sizes(
+            video=data.feature_size("appearance") + data.feature_size("motion"),
+            region=data.feature_size("regions"),
+            word=vocabulary.vectors.shape[1],
+            writable_words=vocabulary.writable,
+            trained_words=vocabulary.trained,
+            relations=len(vocabulary.relations),
+        )
+        words = vocabulary.words[: vocabulary.trained]
+        return {"sizes": asdict(sizes), "relations": vocabulary.relations, "words": words}
+
+    def network(self) -> TextKG:
+        network = TextKG(self.settings, Sizes(**self.description["sizes"]))
+        vectors, trained = torch.from_numpy(self._vocabulary.vectors), self._vocabulary.trained
+        network.embed.words.tuned.weight.data.copy_(vectors[:trained])
+        network.embed.words.unseen = vectors[trained:]
+        return network
+
+    def context(self, clips: Sequence[ClipInputs]) -> Context:
+        arrays = [self._arrays(clip) for clip in clips]
+        return Context(
+            **{name: torch.from_numpy(stack_padded([own[name] for own in arrays])) for name in arrays[0]}
+        )
+
+    def add_words(self, network: TextKG, clip: ClipInputs, embed: Callable[[list[str]], Array]) -> None:
+        """A word that the dataset lacks gets its pretrained vector, as one that only the test split has."""
+        texts = [
+            split_words(clip.transcripts or ""),
+            *map(label_words, set((clip.regions or NO_REGIONS).labels)),
+            *(split_words(fact.far_end) for ranked in (clip.knowledge or {}).values() for fact, _ in ranked),
+        ]
+        if new := sorted({word for words in texts for word in words if word not in self.readable.ids}):
+            table = network.embed.words
+            table.unseen = torch.cat([table.unseen, torch.from_numpy(embed(new)).to(table.unseen.device)])
+            self.readable.add(new)
+
+    def _arrays(self, clip: ClipInputs) -> dict[str, Array]:
+        video = np.hstack(
+            [part for part in (clip.appearance, clip.motion) if part is not None] or [NO_FEATURES]
+        )
+        regions, labels, _ = clip.regions or NO_REGIONS
+        row_of = {label: row for row, label in enumerate(dict.fromkeys(labels))}
+        rows = np.array([row_of[label] for label in labels], np.int64)
+        facts = [[fact for fact, _ in (clip.knowledge or {}).get(label, [])] for label in row_of]
+        far_ends = [id_rows([self.readable.encode(fact.far_end) for fact in own]) for own in facts]
+        relations = [[self._relations.get(fact.directed_relation, 0) for fact in own] for own in facts]
+        return {
+            "video": video,
+            "has_video": np.ones(len(video), bool),
+            "regions": regions,
+            "has_region": np.ones(len(regions), bool),
+            "labels": id_rows([self._encode_label(label) for label in row_of])[rows],
+            "far_ends": stack_padded(far_ends)[rows] if labels else np.zeros((0, 0, 0), np.int64),
+            "relations": id_rows(relations)[rows],
+            "transcript": np.array(
+                self.readable.encode(clip.transcripts or "")[: self.spoken_words], np.int64
+            ),
+        }
+
+
+CAPTIONER = TextKGCaptioner

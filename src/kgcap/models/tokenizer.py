@@ -1,0 +1,47 @@
+"""Captions as ids. A tokenizer owns its special ids, and training and search take them from it."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import NamedTuple, Protocol
+
+from kgcap.data.words import join_words, split_words
+from kgcap.store.vocabulary import END, PAD, START, UNKNOWN
+
+
+class Marks(NamedTuple):
+    pad: int
+    start: int
+    end: int
+    unwritten: tuple[int, ...] = ()  # the others that no caption may hold
+
+
+STORED_MARKS = Marks(PAD, START, END, (UNKNOWN,))  # of the word lists that the stages store
+
+
+class Tokenizer(Protocol):
+    marks: Marks
+
+    def encode(self, text: str) -> list[int]:
+        """Without start and end."""
+
+    def decode(self, ids: Sequence[int]) -> str: ...
+
+
+class WordTokenizer:
+    """Whole words, from a list that begins with the stored marks."""
+
+    marks = STORED_MARKS
+
+    def __init__(self, words: Sequence[str]) -> None:
+        self.words, self.ids = list(words), {word: index for index, word in enumerate(words)}
+        self._split = lru_cache(2**18)(split_words)
+
+    def encode(self, text: str) -> list[int]:
+        return [self.ids.get(word, UNKNOWN) for word in self._split(text)]
+
+    def decode(self, ids: Sequence[int]) -> str:
+        return join_words([self.words[index] for index in ids])
+
+    def add(self, words: Sequence[str]) -> None:
+        self.ids |= {word: index for index, word in enumerate(words, len(self.words))}
+        self.words += words
