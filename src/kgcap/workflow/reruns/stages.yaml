@@ -18,7 +18,7 @@ digests:
   extract_regions: 25e8841edaf42ef2
   find_spoken_objects: 60a060355514ff14
   import_shard: e40dd9c21231f5b7
-  kgcap.config.experiments: c974e1dc1bedb011
+  kgcap.config.experiments: dd69bd31dd8d4f8d
   kgcap.data.alignment: dafaa46cd14ab817
   kgcap.data.arrays: 89fad41fc9cf53f4
   kgcap.data.clip_frames: 4517123aef851758
@@ -44,9 +44,9 @@ digests:
   kgcap.data.importers.durations: 9c0942d6435a4f6c
   kgcap.data.importers.hdf5: 847862f0d4661f07
   kgcap.data.importers.mart: a3e8e055ce8b066e
-  kgcap.data.importers.names: 8ff146fe3883ebb5
+  kgcap.data.importers.names: 1008e824eef20559
   kgcap.data.importers.region_arrays: 98e48d17323df759
-  kgcap.data.importers.regions: ca4bfeb0b742be4f
+  kgcap.data.importers.regions: 19b00c3b33b5e50f
   kgcap.data.importers.shard: 1a827f4d96199979
   kgcap.data.importers.spoken_text: e6327cdfb80ab792
   kgcap.data.importers.stage: 6ef093ef44f49d56
@@ -94,7 +94,7 @@ digests:
   kgcap.extract.appearance.stage: 8d82ecadf5b9760c
   kgcap.extract.appearance.timm_model: 4edd327105ffd631
   kgcap.extract.concepts.labels: c1e40727cb7c7e46
-  kgcap.extract.concepts.nltk_tagger: 745bdcf011314a92
+  kgcap.extract.concepts.nltk_tagger: bb98ecde812ed97b
   kgcap.extract.concepts.tagging: 1ba59639b5fa811c
   kgcap.extract.concepts.textblob_tagger: 5cba33ad4117d1ee
   kgcap.extract.concepts.wordpieces: 81be422d9ee9d6d4
