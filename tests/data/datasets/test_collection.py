@@ -56,6 +56,19 @@ def test_msvds_mapping_gives_the_corpus_its_splits(write, mapping):
     assert "out_2_3: not in the mapping" in collection.problems[0]
 
 
+def test_msvds_file_of_all_descriptions_is_read_with_the_mapping(write):
+    text = '# The corpus, in English\r\n#\r\n\r\n-4wsuPCj_Bc_5_15 a squirrel, eating\r\n-4wsuPCj_Bc_5_15 "a" #1 nut\r\n'
+    mapping = write("-4wsuPCj_Bc_5_15 vid1301\n", "youtube_mapping.txt")
+    (clip,) = joined("msvd", write(text, "AllVideoDescriptions.txt"), mapping).clips
+    assert (clip.id, clip.split, clip.captions) == (
+        "-4wsuPCj_Bc_5_15",
+        "test",
+        ("a squirrel, eating", '"a" #1 nut'),
+    )
+    with pytest.raises(KgcapError, match="line 6"):
+        joined("msvd", write(text + "a caption alone\n", "AllVideoDescriptions.txt"), mapping)
+
+
 @pytest.mark.parametrize(
     ("mapping", "lists", "message"),
     [
