@@ -13,8 +13,7 @@ from kgcap.config.captioners import NEW_INPUTS, SPECS
 from kgcap.workflow import reference
 from kgcap.workflow.planning.study import Study
 
-# The examples and paths of extending.md need the code that it adds.
-PAGES = [ROOT / "README.md", *sorted({*ROOT.glob("docs/*.md")} - {ROOT / "docs/extending.md"})]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 FENCE = re.compile(r"^```(\w*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 ADDED_SECTIONS = {*SPECS, *NEW_INPUTS} - {"textkg", "cat"}
 
@@ -24,7 +23,7 @@ def blocks(language):
         pytest.param(text, id=f"{page.stem}-{number}")
         for page in PAGES
         for number, (kind, text) in enumerate(FENCE.findall(page.read_text("utf-8")))
-        if kind == language
+        if kind == language and page.name != "extending.md"  # whose examples test_new_captioner.py runs
     ]
 
 
@@ -106,7 +105,7 @@ def test_links_and_paths_lead_somewhere(page):
         if not target.exists() or (anchor and anchor not in anchors(target)):
             broken.append(link)
     paths = re.findall(r"`((?:benchmarks|tests|src|slurm|resources/configs)/[\w./-]*)`", text)
-    broken += [path for path in paths if not (ROOT / path).exists()]
+    broken += [path for path in paths if not (ROOT / path).exists() and "/toy/" not in path]
     assert broken == []
 
 

@@ -1,8 +1,10 @@
 """The table of captioners. Each is a package with a `spec.py` and a `captioner.py`."""
 
+from collections.abc import Set
 from importlib import import_module
 
 from kgcap.config.spec import Spec
+from kgcap.errors import KgcapError
 
 CAPTIONERS = {
     "textkg": "kgcap.models.textkg",
@@ -11,3 +13,12 @@ CAPTIONERS = {
 
 SPECS: dict[str, Spec] = {name: import_module(f"{package}.spec").SPEC for name, package in CAPTIONERS.items()}
 NEW_INPUTS = {name: new for spec in SPECS.values() for name, new in spec.new_inputs.items()}
+
+
+def check_names(own: Set[str]) -> None:
+    """Captioners and new inputs name sections and stages, beside kgcap's `own`."""
+    rivals = {
+        name for spec in SPECS.values() for name, new in spec.new_inputs.items() if new != NEW_INPUTS[name]
+    }
+    if taken := sorted(own & {*SPECS, *NEW_INPUTS} | SPECS.keys() & NEW_INPUTS | rivals):
+        raise KgcapError(f"The name `{taken[0]}` is taken. Rename the captioner or new input that has it.")

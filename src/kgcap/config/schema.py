@@ -15,7 +15,7 @@ from pydantic import (
     model_validator,
 )
 
-from kgcap.config.captioners import NEW_INPUTS, SPECS
+from kgcap.config.captioners import NEW_INPUTS, SPECS, check_names
 from kgcap.config.sections import Chosen, Name, Pretrained, Rate, Section, Share
 
 # The annotation formats that the workflow trains from. `kgcap.data.datasets.readers` has a reader for each.
@@ -368,3 +368,19 @@ class Config(Section):
     """The folder for downloaded files. Projects can share it."""
     dataset: Dataset
     runs: dict[Name, Run] = Field(min_length=1)
+
+
+check_names(
+    {name for section in (Recipe, Run, Config) for name in section.__annotations__}
+    | {
+        *SECTION_OF,
+        "captioners",
+        "clips",
+        "corrections",
+        "datasets",
+        "dense_frames",
+        "experiments",
+        "model",
+        "report",
+    }
+)

@@ -28,7 +28,7 @@ digests:
   kgcap.data.datasets.collection: 2e7f538e88a6d8bd
   kgcap.data.datasets.common: 9b61691a9afaea08
   kgcap.data.datasets.msrvtt: 07e453dd928c42c9
-  kgcap.data.datasets.msvd: 59d5b7a57c418018
+  kgcap.data.datasets.msvd: 5704cdf4355a0f73
   kgcap.data.datasets.msvd_mapping: 2b62871b4952a3af
   kgcap.data.datasets.paragraphs: 1a8be50c92f6a808
   kgcap.data.datasets.readers: 8ae94bee2975a9ce

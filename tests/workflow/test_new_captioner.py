@@ -1,0 +1,109 @@
+"""The toy captioner of docs/extending.md, added as the page says: one folder and one line."""
+
+import json
+import re
+import shutil
+import subprocess
+import sys
+
+import pytest
+import yaml
+from made_data import DEMO, ROOT
+from made_project import Project
+
+BLOCKS = re.findall(r"(?ms)^```(\w+)\n(.*?)^```$", (ROOT / "docs/extending.md").read_text("utf-8"))
+CAPTIONS = """video,caption,split
+cat_zoom,one cat is sitting,train
+cat_pan,one cat is sitting,train
+rocket_zoom,the rocket stands,train
+rocket_pan,the rocket stands,train
+broken,no video,train
+coffee_zoom,a cup,val
+coffee_pan,a mug,val
+cat_silent,one cat is sitting there,test
+camera_wide,a man has a camera,test
+"""
+DATASET = {"name": "d", "format": "table", "annotations": "c.csv", "videos": "videos", "shards": 2}
+TOY = "src/kgcap/models/toy"
+MODEL = {"train_model": 1, "predict": 1, "score_run": 1}
+COLOURS = {"extract_colour": 2, "report_skipped": 1}
+
+
+@pytest.fixture(scope="module")
+def finished(tmp_path_factory):
+    (runs,) = (yaml.safe_load(text) for kind, text in BLOCKS if kind == "yaml")
+    project = Project(tmp_path_factory.mktemp("toy"), {"dataset": DATASET} | runs).install()
+    (project.folder / TOY).mkdir()
+    project.append(f"{TOY}/__init__.py", "")
+    for kind, text in BLOCKS:
+        name, _, code = text.removeprefix("# ").partition("\n")
+        if kind == "python":
+            assert name.startswith(f"{TOY}/")
+            project.append(name, code)
+        elif kind == "text":
+            assert code.count("\n") == 1
+            edit(project, name, "CAPTIONERS = {\n", f"CAPTIONERS = {{\n{code}")
+    shutil.copytree(DEMO / "videos", project.folder / "videos")
+    project.append("videos/broken.mp4", "not a video")
+    project.append("c.csv", CAPTIONS)
+    project.kgcap("run", "report")
+    return project
+
+
+def edit(project, name, old, new):
+    path = project.folder / name
+    assert old in path.read_text()
+    path.write_text(path.read_text().replace(old, new))
+
+
+def test_it_trains_and_is_scored(finished):
+    predictions = finished.read("results/runs/toy/predictions.json")
+    assert {entry["image_id"]: entry["caption"] for entry in predictions}[
+        "cat_silent"
+    ] == "one cat is sitting"
+    assert finished.read("results/runs/toy/scores.json")["cider"] > 0
+    assert finished.read("results/runs/toy/model/model.json")["reads"] == ["colour"]
+    assert "broken" in str(finished.read("results/data/d/colour/*/skipped.json"))
+
+
+def test_it_is_in_the_report(finished):
+    page = (finished.folder / "results/report.html").read_text("utf-8")
+    assert "<td>toy</td>" in page
+    assert "one cat is sitting" in page.replace("one cat is sitting there", "")
+
+
+def test_a_moved_model_captions_new_videos(finished, tmp_path):
+    shutil.copytree(finished.folder / "results/runs/toy/model", tmp_path / "model")
+    for name, source in {"a": "cat_silent", "b": "rocket_pan"}.items():
+        shutil.copy(DEMO / f"videos/{source}.mp4", tmp_path / f"{name}.mp4")
+    videos, output = [str(tmp_path / name) for name in ("a.mp4", "b.mp4")], tmp_path / "said.json"
+    finished.kgcap("caption", *videos, "--model", str(tmp_path / "model"), "--output", str(output))
+    assert re.findall(r'"caption": "(.*?)"', json.dumps(json.loads(output.read_text()))) == [
+        "one cat is sitting",
+        "the rocket stands",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("file", "old", "new", "jobs"),
+    [
+        ("../cat/network.py", "range(3)", "0, 1, 2", {}),
+        ("network.py", "10 *", "5 *", MODEL),
+        ("spec.py", "width: int = 32", "width: int = 16", MODEL),
+        ("colour.py", "/ 255", "/ 256", COLOURS | MODEL),
+    ],
+)
+def test_an_edit_reruns_what_follows_it(finished, tmp_path, file, old, new, jobs):
+    project = finished.copy(tmp_path / "copy")
+    edit(project, f"{TOY}/{file}", old, new)
+    assert project.planned("score") == jobs
+
+
+@pytest.mark.parametrize("name", ["motion", "transcripts", "dataset", "toy"])
+def test_an_input_may_not_take_a_name_of_kgcaps(finished, tmp_path, name):
+    project = finished.copy(tmp_path / "copy")
+    edit(project, f"{TOY}/spec.py", '{"colour":', f'{{"{name}":')
+    done = subprocess.run(
+        [sys.executable, "-c", "import kgcap.config.schema"], env=project.environment, capture_output=True
+    )
+    assert f"The name `{name}` is taken" in done.stderr.decode()
