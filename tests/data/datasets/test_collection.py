@@ -57,7 +57,7 @@ def test_msvds_mapping_gives_the_corpus_its_splits(write, mapping):
 
 
 def test_msvds_file_of_all_descriptions_is_read_with_the_mapping(write):
-    text = '# The corpus, in English\r\n#\r\n\r\n-4wsuPCj_Bc_5_15 a squirrel, eating\r\n-4wsuPCj_Bc_5_15 "a" #1 nut\r\n'
+    text = '# In English\r\n#\r\n\r\n-4wsuPCj_Bc_5_15 a squirrel, eating\r\n-4wsuPCj_Bc_5_15 "a" #1 nut\r\n'
     mapping = write("-4wsuPCj_Bc_5_15 vid1301\n", "youtube_mapping.txt")
     (clip,) = joined("msvd", write(text, "AllVideoDescriptions.txt"), mapping).clips
     assert (clip.id, clip.split, clip.captions) == (
