@@ -4,7 +4,6 @@ rule make_clips:
     log:
         layout.log("clips"),
     localrule: True
-    threads: sizing.threads("light")
     resources:
         **sizing.resources("light"),
     params:

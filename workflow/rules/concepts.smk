@@ -20,7 +20,10 @@ rule label_concepts:
 
 rule predict_concepts:
     input:
-        unpack(plan.inputs("regions")),
+        appearance=plan.input("regions", "appearance"),
+        dense_frames=plan.input("regions", "dense_frames"),
+        backbone=plan.input("regions", "backbone"),
+        concepts=plan.input("regions", "concepts"),
         clips=layout.CLIPS,
     output:
         regions=layout.pattern("regions"),

@@ -8,7 +8,7 @@ os.environ["KGCAP_WORKFLOW_PREFIX"] = sys.prefix
 
 rule detect_regions:
     input:
-        unpack(plan.inputs("regions")),
+        frames=plan.input("regions", "frames"),
         fetched=fetched("regions"),
     output:
         layout.pattern("regions"),

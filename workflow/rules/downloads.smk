@@ -12,7 +12,6 @@ rule download_file:
     log:
         "results/logs/downloads/{name}.log",
     localrule: True
-    threads: sizing.threads("light")
     resources:
         **sizing.resources("light"),
     params:
@@ -29,7 +28,6 @@ rule fetch_model:
     log:
         "results/logs/downloads/{name}.log",
     localrule: True
-    threads: sizing.threads("light")
     resources:
         **sizing.resources("light"),
         fetching=1,

@@ -1,6 +1,6 @@
 rule extract_appearance:
     input:
-        unpack(plan.inputs("appearance")),
+        frames=plan.input("appearance", "frames"),
         fetched=fetched("appearance"),
     output:
         layout.pattern("appearance"),
@@ -44,7 +44,7 @@ rule extract_motion:
 
 rule extract_regions:
     input:
-        unpack(plan.inputs("regions")),
+        frames=plan.input("regions", "frames"),
         fetched=fetched("regions"),
     output:
         layout.pattern("regions"),
@@ -65,7 +65,7 @@ rule extract_regions:
 
 rule find_spoken_objects:
     input:
-        unpack(plan.inputs("regions")),
+        transcripts=plan.input("regions", "transcripts"),
         status=plan.speech_status("regions"),
     output:
         layout.pattern("regions"),

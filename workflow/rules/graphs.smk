@@ -1,6 +1,6 @@
 rule build_specific_graph:
     input:
-        unpack(plan.inputs("specific_graph")),
+        transcripts=plan.input("specific_graph", "transcripts"),
         clips=lambda job: (
             layout.CLIPS.format(**job)
             if plan.steps["specific_graph"][job.key].settings["videos"] == "train"
@@ -24,7 +24,8 @@ rule build_specific_graph:
 
 rule export_general_graph:
     input:
-        unpack(plan.inputs("general_graph")),
+        transcripts=plan.input("general_graph", "transcripts"),
+        concepts=plan.input("general_graph", "concepts"),
         clips=layout.CLIPS,
         fetched=fetched("general_graph"),
     output:

@@ -1,6 +1,9 @@
 rule retrieve_knowledge:
     input:
-        unpack(plan.inputs("knowledge")),
+        regions=plan.input("knowledge", "regions"),
+        transcripts=plan.input("knowledge", "transcripts"),
+        general_graph=plan.input("knowledge", "general_graph"),
+        specific_graph=plan.input("knowledge", "specific_graph"),
         clips=layout.CLIPS,
         fetched=fetched("knowledge"),
     output:
@@ -20,7 +23,9 @@ rule retrieve_knowledge:
 
 rule embed_words:
     input:
-        unpack(plan.inputs("words")),
+        regions=plan.input("words", "regions"),
+        transcripts=plan.input("words", "transcripts"),
+        knowledge=plan.input("words", "knowledge"),
         clips=layout.CLIPS,
         fetched=fetched("words"),
     output:

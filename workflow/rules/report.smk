@@ -18,7 +18,6 @@ rule report:
     log:
         "results/logs/report.log",
     localrule: True
-    threads: sizing.threads("light")
     resources:
         **sizing.resources("light"),
     params:

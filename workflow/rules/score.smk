@@ -3,7 +3,7 @@ from kgcap.metrics import meteor
 
 rule predict:
     input:
-        unpack(plan.inputs("model")),
+        unpack(plan.declared_inputs),
         clips=plan.run_clips,
         model=lambda job: plan.runs[job.key].model,
     output:

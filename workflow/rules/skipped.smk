@@ -12,7 +12,6 @@ rule report_skipped:
             ["frames", "dense_frames", "appearance", "motion", "regions", "transcripts", *NEW_INPUTS]
         ),
     localrule: True
-    threads: sizing.threads("light")
     resources:
         **sizing.resources("light"),
     params:

@@ -9,7 +9,6 @@ rule prepare_backbone:
     log:
         layout.log("backbone/{key}"),
     localrule: True
-    threads: sizing.threads("light")
     resources:
         **sizing.resources("light"),
     params:
@@ -22,7 +21,7 @@ rule prepare_backbone:
 
 rule train_model:
     input:
-        unpack(plan.inputs("model")),
+        unpack(plan.declared_inputs),
         clips=plan.run_clips,
         # Training waits for the reports, which can be fatal, but is not redone for a new one.
         reports=lambda job: ancient(plan.run_reports(job)),

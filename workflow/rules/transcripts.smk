@@ -22,7 +22,7 @@ rule transcribe:
 
 rule mask_speech:
     input:
-        unpack(plan.inputs("masked")),
+        transcripts=plan.input("masked", "transcripts"),
         status=plan.speech_status("masked"),
     output:
         transcripts=layout.pattern("masked"),
@@ -30,7 +30,6 @@ rule mask_speech:
     log:
         layout.log("masked/{key}/{shard}"),
     localrule: True
-    threads: sizing.threads("light")
     resources:
         **sizing.resources("light"),
     params:

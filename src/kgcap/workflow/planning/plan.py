@@ -96,13 +96,19 @@ class Plan:
         self._defaults()
         return self.downloads.receipts
 
-    def inputs(self, stage: str) -> Callable[[Any], dict[str, list[str]]]:
-        def of_job(job: Any) -> dict[str, list[str]]:
-            own, step = self._locate(stage, job)
-            shard = None if step.backend.rule == "concepts" else job.get("shard")  # a parser trains on all
-            return {name: own.files(need, shard) for name, need in step.needs.items()}
+    def input(self, stage: str, name: str) -> Callable[[Any], list[str]]:
+        """The files of `name` that a job of `stage` reads: none, where its settings do without them."""
 
-        return of_job
+        def files(own: Layout, step: Step, job: Any) -> list[str]:
+            shard = None if step.backend.rule == "concepts" else job.get("shard")  # a parser trains on all
+            return own.files(step.needs[name], shard) if name in step.needs else []
+
+        return self._of(stage, files)
+
+    def declared_inputs(self, job: Any) -> dict[str, list[str]]:
+        """Those that the run's captioner names in its spec."""
+        own, step = self._locate("model", job)
+        return {name: own.files(need) for name, need in step.needs.items()}
 
     def speech_status(self, stage: str) -> Callable[[Any], str]:
         """The status of the transcripts behind a shard."""
