@@ -7,7 +7,7 @@ import shutil
 
 import pytest
 from made_mishaps import FAILURES, RUN, damage, delete, edit, fail, spoil, tiny_project
-from made_project import Project, result_files
+from made_project import result_files
 from marks import long, on_cpu
 
 from kgcap.workflow.reruns.code import code_digests
@@ -214,24 +214,3 @@ def test_a_record_of_a_later_format_is_not_overwritten(project):
     content["kgcap"]["format_version"] += 1
     record.write_text(json.dumps(content))
     assert "Upgrade kgcap" in project.kgcap(*RUN, fails=True)
-
-
-def test_snakemake_by_itself_still_takes_a_failed_job_for_done(tmp_path):
-    """The day that this fails, see which parts of planning/hooks.py can go."""
-    project = Project(tmp_path, {})
-    rules = """
-rule score:
-    input: "model"
-    output: "score"
-    shell: "cp model score"
-rule train:
-    output: "model"
-    params: rate=config["rate"]
-    shell: "test ! -e full && echo {params.rate} > model"
-"""
-    project.append("Snakefile", rules)
-    project.snakemake("--config", "rate=1")
-    project.append("full", "")
-    project.snakemake("--config", "rate=2", fails=True)
-    assert "Nothing to be done" in project.snakemake("--config", "rate=2")
-    assert (tmp_path / "score").read_text() == "1\n"

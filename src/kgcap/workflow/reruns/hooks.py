@@ -2,7 +2,8 @@
 
 By itself, Snakemake 9.27 deletes a job's results before it starts, notes a failed job's settings as if it had
 succeeded, and looks neither for lost files nor into damaged ones. It has no public means to change any of
-that, so seven of its methods are wrapped here.
+that, so seven of its methods are wrapped here, and pyproject.toml bounds its version.
+tests/workflow/reruns/test_snakemake.py fails when one of these reasons is gone.
 """
 
 from collections.abc import Callable, Iterator
@@ -17,7 +18,6 @@ from snakemake.logging import logger
 
 from kgcap.errors import KgcapError
 from kgcap.workflow.planning.plan import Plan
-from kgcap.workflow.reruns.ancient import look_past_ancient_inputs
 from kgcap.workflow.reruns.keeper import Keeper, is_ours, is_recorded
 
 
@@ -68,7 +68,19 @@ def _keeper(dag: Any) -> Keeper | None:
     return getattr(dag.workflow, "kgcap_keeper", None)
 
 
-look_past_ancient_inputs(DAG)
+class _Triggered:
+    """For each job, the readers that its running is sure to start.
+
+    Once a job must run, Snakemake looks at no job downstream, as each will follow anyway. But none follows
+    through an `ancient` input, so what is missing or outdated behind one would stay so.
+    """
+
+    def __init__(self, dag: Any) -> None:
+        self._depending = dag.depending
+
+    def __getitem__(self, job: Any) -> dict[Any, Any]:
+        readers = self._depending[job].items()
+        return {reader: files for reader, files in readers if not all(file.is_ancient for file in files)}
 
 
 @_wrap(DAG, "update_needrun")
@@ -78,7 +90,13 @@ async def _decide(original: Any, dag: Any, *given: Any, **named: Any) -> None:
         # A checkpoint among the user's rules makes Snakemake decide again.
         jobs = [job for job in jobs if not isinstance(dag.reason(job), Verdict)]
         dag._reason.update(zip(jobs, map(Verdict, await keeper.judge(jobs)), strict=True))
-    await original(dag, *given, **named)
+    dag.bfs = lambda edges, *jobs, **more: DAG.bfs(
+        dag, _Triggered(dag) if edges is dag.depending else edges, *jobs, **more
+    )
+    try:
+        await original(dag, *given, **named)
+    finally:
+        vars(dag).pop("bfs", None)
     for job in dag.jobs:
         if isinstance(reason := dag.reason(job), Verdict) and not dag.finished(job):
             reason.drop_comparisons()
