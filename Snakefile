@@ -13,7 +13,7 @@ from kgcap.workflow.jobs import WORKFLOW_PROCESS
 from kgcap.workflow.planning import layout
 from kgcap.workflow.planning.experiments import ExperimentTasks
 from kgcap.workflow.preflight.checks import list_missing
-from kgcap.workflow.summary import closing_words, list_outdated
+from kgcap.workflow.summary import summary_lines, list_outdated
 from kgcap.config.files import read_config_files
 from kgcap.workflow.reruns.hooks import keep_records
 from kgcap.workflow.planning.plan import Plan, one_of
@@ -95,7 +95,7 @@ rule all:
 
 
 onsuccess:
-    for line in closing_words(plan, {str(file) for job in workflow.dag.jobs for file in job.output}):
+    for line in summary_lines(plan, {str(file) for job in workflow.dag.jobs for file in job.output}):
         logger.warning(line)
 
 

@@ -4,7 +4,7 @@ import pytest
 from kgcap.errors import KgcapError
 from kgcap.store import files
 from kgcap.store.arrays import create_arrays, open_arrays
-from kgcap.store.bundle import carry
+from kgcap.store.bundle import bundle_files
 from kgcap.store.tables import read_table, write_table
 
 
@@ -68,7 +68,7 @@ def test_a_folder_is_replaced_whole_or_not_at_all(tmp_path):
 def test_damage_to_one_models_file_does_not_reach_the_next(tmp_path):
     (tmp_path / "vectors.txt").write_text("good")
     for model in "first", "second":
-        (place,) = carry(
+        (place,) = bundle_files(
             {}, {"words": tmp_path / "vectors.txt"}, tmp_path / "copies", tmp_path / model
         ).values()
         assert (tmp_path / model / place).read_text() == "good"

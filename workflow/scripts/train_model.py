@@ -1,7 +1,7 @@
 from pathlib import Path
 
 from kgcap.config.schema import Recipe
-from kgcap.store.bundle import carry
+from kgcap.store.bundle import bundle_files
 from kgcap.store.files import write_json
 from kgcap.store.model import DECODING
 from kgcap.store.sources import Sources
@@ -12,14 +12,14 @@ from kgcap.workflow.jobs import running
 
 with running(snakemake):
     defer_stop()
-    made, brought = (
+    made, external = (
         {name: Path(path) for name, path in files.items()}
-        for files in (snakemake.params.made, snakemake.params.brought)
+        for files in (snakemake.params.made, snakemake.params.external)
     )
 
     def fill(folder):
         write_json(folder / DECODING, "decoding", {}, snakemake.params.decoding)
-        return carry(made, brought, Path(snakemake.params.copies), folder)
+        return bundle_files(made, external, Path(snakemake.params.copies), folder)
 
     train_model(
         Sources.named(snakemake.input),

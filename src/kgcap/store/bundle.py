@@ -11,20 +11,20 @@ from kgcap.store.files import writing
 from kgcap.utils.digests import file_digest
 
 
-def carry(
-    made: Mapping[str, Path], brought: Mapping[str, Path], copies: Path, folder: Path
+def bundle_files(
+    made: Mapping[str, Path], external: Mapping[str, Path], copies: Path, folder: Path
 ) -> dict[str, str]:
     """Put the files in a model's `folder`, and return the place of each from there.
 
     They are hard links where the file system has them, since a study has hundreds of models. The workflow
-    never writes into a file that it has `made`. The user may, so what is `brought` goes via `copies`.
+    never writes into a file that it has `made`. The user may, so what is `external` goes via `copies`.
     """
     places = {name: f"{name}{path.suffix}" for name, path in made.items()}
-    places |= {name: f"extractors/{name}/{path.name}" for name, path in brought.items()}
+    places |= {name: f"extractors/{name}/{path.name}" for name, path in external.items()}
     with writing(folder):
         for name, path in made.items():
             _link(path, folder / places[name])
-        for name, path in brought.items():
+        for name, path in external.items():
             for file in _files(path):
                 _link(_copy_once(file, copies), folder / places[name] / file.relative_to(path))
     return places

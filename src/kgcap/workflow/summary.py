@@ -9,7 +9,7 @@ from kgcap.workflow.planning.plan import Plan
 from kgcap.workflow.preflight.checks import NAMED
 
 
-def closing_words(plan: Plan, current: Container[str]) -> Iterator[str]:
+def summary_lines(plan: Plan, current: Container[str]) -> Iterator[str]:
     """`current` has the files that the targets needed. Any other may be from earlier settings."""
     runs = [plan.runs[name] for name in plan.checked]
     reports = dict.fromkeys(

@@ -90,7 +90,7 @@ def test_only_what_the_user_has_not_given_is_downloaded(tmp_path, monkeypatch):
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path))
     (tmp_path / "mine").write_text("weights")
     speech_only = {"video": False, "regions": False, "general_graph": False, "specific_graph": False}
-    wanted = " ".join(plan(tmp_path, THREE).downloads.waiting())
+    wanted = " ".join(map(str, plan(tmp_path, THREE).downloads.pending()))
     assert "conceptnet-assertions-5.7.0" in wanted
     assert (wanted.count("MiniLM"), wanted.count("whisper-base")) == (1, 1)
     own = {"speech": {"weights": str(tmp_path / "mine")}, "words": {"model": str(tmp_path)}}

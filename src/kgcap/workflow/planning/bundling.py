@@ -25,7 +25,7 @@ def made_files(plan: Plan, job: Any) -> dict[str, str]:
     return files
 
 
-def brought_files(plan: Plan, job: Any) -> dict[str, str]:
+def external_files(plan: Plan, job: Any) -> dict[str, str]:
     """The extractors' files that are not on the model hub, by stage and configuration key."""
     return {
         f"{stage}/{key}": str(path)
@@ -34,7 +34,7 @@ def brought_files(plan: Plan, job: Any) -> dict[str, str]:
     }
 
 
-def brought_digest(plan: Plan, job: Any) -> str:
+def external_digest(plan: Plan, job: Any) -> str:
     """A new file can give the same features or words, and still differ on a new video."""
     own = {stage: assets.digest() for stage, assets in _assets(plan, job).items() if assets.own}
     return digest(own) if own else ""

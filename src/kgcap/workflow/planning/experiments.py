@@ -42,7 +42,7 @@ class ExperimentTasks:
                 for run in (self._plan.runs[run] for row in self._study.rows(name) for run in row.runs):
                     self._check(name, kind, run)
                     if kind in UNTRAINED:
-                        self._plan.layout(run).inventory.look_into(run.steps["concepts"])
+                        self._plan.layout(run).inventory.inspect(run.steps["concepts"])
                     else:
                         self._plan.check(run)
         return [result(name) for name in names]
@@ -123,7 +123,7 @@ class ExperimentTasks:
         format = row.dataset if row.dataset in OFFICIAL else self._plan.runs[row.runs[0]].dataset.format
         dataset = {"name": "paper", "format": format, "annotations": "unread"}
         typed = self._study.experiments[name]
-        filed = self._study.supplied.get(name, typed)
+        filed = self._study.builtin.get(name, typed)
         own = filed.rows.get(row.name, typed.rows[row.name]).model_extra or {}
         captioner = {"captioner": row.settings.captioner.model_dump()}
         try:

@@ -226,7 +226,7 @@ class Plan:
         if stage == "model":
             return self.layout(*self.require([job.key])), step
         with self.guard():
-            self.layouts[job.dataset].inventory.look_into(step)
+            self.layouts[job.dataset].inventory.inspect(step)
         return self.layouts[job.dataset], step
 
 

@@ -87,7 +87,7 @@ class Study:
         if not self.named:
             self._alike.clear()
 
-        self.supplied, self.experiments = read_experiments(
+        self.builtin, self.experiments = read_experiments(
             resources / "experiments", loader.named("experiments"), source
         )
         self._rows: dict[str, list[PlannedRow] | KgcapError] = {}

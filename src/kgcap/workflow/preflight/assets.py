@@ -71,10 +71,6 @@ class Downloads:
         models = [MODEL_RECEIPT.format(name=name) for name in self.models]
         return [FILE_RECEIPT.format(name=name) for name in self.files] + models
 
-    def waiting(self) -> list[str]:
-        """What has yet to be downloaded, in words."""
-        return [str(download) for download in self.pending()]
-
     def pending(self) -> list[Download]:
         """Leaves out what the download folder and the libraries' caches have. Nothing is asked of a host."""
         return list(dict.fromkeys(self._pending()))

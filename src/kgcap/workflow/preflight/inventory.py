@@ -23,14 +23,14 @@ SPLITTING = {"format", "val_share", "test_share", "split_seed", "holdout"}
 
 
 class Inventory:
-    """Of one dataset. A step is looked into when it is first asked about, and `missing` grows with that."""
+    """Of one dataset. A step is inspected when it is first asked about, and `missing` grows with that."""
 
     def __init__(self, dataset: Dataset, downloads: Downloads) -> None:
         self._dataset, self._downloads = dataset, downloads
         self._assets_of: dict[tuple[str, str], Assets] = {}
         self._held: dict[tuple[str, str], VideoIndex] = {}
         self._absent: list[str] = []
-        self.steps: list[Step] = []  # those looked into
+        self.steps: list[Step] = []  # those inspected
         self._strict = dataset.on_bad_video == "error"
         typed: Any = (
             dataset.annotations if isinstance(dataset.annotations, dict) else {None: dataset.annotations}
@@ -57,8 +57,8 @@ class Inventory:
         """What must be brought before the workflow can run, each with its remedy."""
         return list(dict.fromkeys(self._absent))
 
-    def look_into(self, step: Step) -> None:
-        """And into all that it reads."""
+    def inspect(self, step: Step) -> None:
+        """And all that it reads."""
         for earlier in upstream(step):
             if earlier.is_origin:
                 self.video_index(earlier)
@@ -67,7 +67,7 @@ class Inventory:
     def check_run(self, name: str, run: Run, model: Step) -> None:
         if self.collection.clips:
             check_run(name, run, self._dataset, self.collection.clips)
-        self.look_into(model)
+        self.inspect(model)
         if self.clips:
             self._check_coverage(name, model, run.decoding.split)
 

@@ -38,7 +38,7 @@ PARAMETERS = {
 }
 
 
-class Remembered(NamedTuple):
+class Metadata(NamedTuple):
     """What Snakemake has noted of the job that last wrote, or failed to write, a file."""
 
     parameters: list[str]  # the repr of each
@@ -52,13 +52,13 @@ def begin_records() -> None:
         write_json(BEGUN, "begun", {}, {})
 
 
-class Inheritance:
+class Migration:
     def __init__(self, ledger: Ledger) -> None:
         self._ledger = ledger
         self.unverified = 0  # jobs that were taken over by their files' names and times
 
-    def take_over(
-        self, work: Work, remembered: Remembered | None, given: Mapping[str, Any], annotations: list[Path]
+    def adopt(
+        self, work: Work, metadata: Metadata | None, given: Mapping[str, Any], annotations: list[Path]
     ) -> None:
         """For a job without a record, after those before it.
 
@@ -71,13 +71,13 @@ class Inheritance:
         doubtful = [file for file in work.inputs if not file.exists() or _modified(file) > made]
         if doubtful and self._has_the_same_frames(work, given, made):
             doubtful = []
-        if remembered:
-            current = self._agrees(work, remembered, doubtful)
+        if metadata:
+            current = self._agrees(work, metadata, doubtful)
         else:
             current = not doubtful and _looks_current(work, given, annotations, made)
         if current:
             self._ledger.unsaved[work.outputs[0]] = self._ledger.describe(work, corrected=False)
-            self.unverified += not remembered
+            self.unverified += not metadata
 
     def _has_the_same_frames(self, work: Work, given: Mapping[str, Any], made: int) -> bool:
         """Frames may have been deleted after use, and sampled again for another model."""
@@ -93,14 +93,14 @@ class Inheritance:
         with h5py.File(work.outputs[0], "r", locking=False) as shard:
             return unchanged and set(shard) == set(map(group_name, read_status([status]).seconds))
 
-    def _agrees(self, work: Work, remembered: Remembered, doubtful: list[Path]) -> bool:
-        parameters, checksums = set(remembered.parameters), remembered.checksums
-        statuses = {file.with_suffix(".json") for file in remembered.inputs}  # read, and never declared
+    def _agrees(self, work: Work, metadata: Metadata, doubtful: list[Path]) -> bool:
+        parameters, checksums = set(metadata.parameters), metadata.checksums
+        statuses = {file.with_suffix(".json") for file in metadata.inputs}  # read, and never declared
         return (
-            not remembered.unfinished
+            not metadata.unfinished
             and any(repr(code) in parameters for code in work.code.first_digests)
             and all(repr(work.parameters[name]) in parameters for name in work.parameters.keys() & PARAMETERS)
-            and set(remembered.inputs) <= set(work.inputs) <= {*remembered.inputs, *statuses}
+            and set(metadata.inputs) <= set(work.inputs) <= {*metadata.inputs, *statuses}
             and all(self._ledger.checksum(file) in (own, None) for file, own in checksums.items())
             and all(
                 file.exists() and checksums.keys() & {file, file.with_suffix(".parquet")} for file in doubtful

@@ -15,7 +15,7 @@ from kgcap.store.files import writing
 from kgcap.workflow.planning.plan import Plan
 from kgcap.workflow.preflight.assets import NEW_TOKEN
 from kgcap.workflow.reruns.corrections import check_answers, tell_corrections
-from kgcap.workflow.reruns.first_release import Inheritance, Remembered, begin_records
+from kgcap.workflow.reruns.first_release import Metadata, Migration, begin_records
 from kgcap.workflow.reruns.ledger import DECODING, Ledger, Work, changed_settings
 from kgcap.workflow.reruns.releases import DOWNLOADS, RuleCode, code_of
 
@@ -27,7 +27,7 @@ class Keeper:
         self._workflow, self._plan, self._answers = workflow, plan, plan.study.options.corrections
         check_answers(self._answers)
         self._ledger = Ledger(self._answers)
-        self._inheritance, self._work = Inheritance(self._ledger), cache(_work)
+        self._migration, self._work = Migration(self._ledger), cache(_work)
         self._as_planned: dict[Any, bool] = {}
 
     async def judge(self, jobs: Sequence[Any]) -> list[str]:
@@ -36,7 +36,7 @@ class Keeper:
         with self._plan.guard(), writing("results"):
             for job in jobs:
                 if is_recorded(job) and not self._ledger.record_of(Path(job.output[0])):
-                    await self._take_over(job)
+                    await self._adopt(job)
                 reasons.append(self._why(job))
             if self._workflow.executor_plugin and jobs:  # and not for --unlock or --dag
                 self._tell()
@@ -94,8 +94,8 @@ class Keeper:
         lost = job.params.token == NEW_TOKEN and Path(job.output[0]).exists()
         return "The download is missing or was replaced" * lost
 
-    async def _take_over(self, job: Any) -> None:
-        work, persistence, remembered = self._work(job), self._workflow.persistence, None
+    async def _adopt(self, job: Any) -> None:
+        work, persistence, metadata = self._work(job), self._workflow.persistence, None
         if not any(file.exists() for file in work.outputs):
             return
         unfinished = any(await persistence.incomplete(job))
@@ -107,17 +107,17 @@ class Keeper:
                 ]
                 checksums = (noted.input_checksums or {}).items()
                 small = {Path(file): own.rpartition(":")[2] for file, own in checksums if file in read}
-                remembered = Remembered(noted.params or [], [*map(Path, read)], small, unfinished)
-        if remembered or not unfinished:
+                metadata = Metadata(noted.params or [], [*map(Path, read)], small, unfinished)
+        if metadata or not unfinished:
             inventory = self._plan.opened.get(job.wildcards.get("dataset"))
             annotations = [file.path for file in inventory.annotations] if inventory else []
             given = dict(job.params.items())
             for sampler in job.dag.dependencies[job] if job.input.get("frames") else []:
                 given["videos"] = sampler.params.get("videos", given.get("videos", {}))
-            self._inheritance.take_over(work, remembered, given, annotations)
+            self._migration.adopt(work, metadata, given, annotations)
 
     def _tell(self) -> None:
-        if count := self._inheritance.unverified:
+        if count := self._migration.unverified:
             logger.warning(
                 f"{count} extracted shards have no record, here or in .snakemake/. They are kept, since they "
                 "have the right videos and are newer. To extract them again, use --forcerun RULE."

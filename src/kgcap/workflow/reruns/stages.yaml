@@ -173,7 +173,7 @@ digests:
   kgcap.models.textkg.tokens: 6bde86fd811d838a
   kgcap.models.tokenizer: 582c54fecbb68c7d
   kgcap.store.arrays: 991cb080369d20b4
-  kgcap.store.bundle: b3258f4455084c5c
+  kgcap.store.bundle: 2506b7278e0eedab
   kgcap.store.clips: 1b0b8859de839257
   kgcap.store.concepts: 05d0924944b9ad16
   kgcap.store.files: ee75c5dd7c16b1b5
@@ -222,6 +222,6 @@ digests:
   sample_dense_frames: e270ac44082d7fe3
   sample_frames: a4ebcc4ace5e13f2
   score_run: 9b528ff3c11edf4b
-  train_model: 489bd328e8ef32c9
+  train_model: 5fe881f4d865d84e
   transcribe: 64a7ba4e5e1348d3
   write_report: f3aa71977dc8396e
