@@ -87,7 +87,6 @@ def test_local_threads_stay_as_released_and_a_new_captioner_and_its_input_are_si
     runs = {name: {"captioner": {"backend": name}} for name in ("textkg", "cat", "other")}
     project = Project(tmp_path, {"dataset": dataset, "runs": runs}).install()
     project.append("src/kgcap/config/captioners.py", ANOTHER_CAPTIONER)
-    project.append("src/kgcap/training/other.py", "")
     jobs = list(planned(project, "--cores", "16"))
     networks = (
         "extract_appearance extract_regions extract_sound transcribe retrieve_knowledge embed_words predict"
