@@ -20,7 +20,7 @@ SHOWN = ("bleu4", "meteor", "rouge_l", "cider")
 NAMED = 200  # skipped videos and clips of one stage
 
 
-def run_sheet(task: ReportTask) -> Table:
+def run_table(task: ReportTask) -> Table:
     groups, notes = (
         [],
         ["Micro level, with 95% intervals over videos. Each run's run.json has its configuration."],
@@ -41,7 +41,7 @@ def run_sheet(task: ReportTask) -> Table:
     return Table("Runs", header, groups, 1, notes=list(dict.fromkeys(notes)))
 
 
-def usage_sheet(task: ReportTask) -> Table:
+def usage_table(task: ReportTask) -> Table:
     groups, unrecorded = [], 0
     for dataset, logs in task.usage.items():
         rules: dict[str, list[dict[str, Any]]] = defaultdict(list)
@@ -66,7 +66,7 @@ def usage_sheet(task: ReportTask) -> Table:
     return Table("Time and memory", header, groups, 2, notes=notes)
 
 
-def skipped_sheets(task: ReportTask) -> list[Table]:
+def skipped_tables(task: ReportTask) -> list[Table]:
     """The counts, then the causes if there are any."""
     counts, causes, notes = [], [], []
     for dataset, paths in task.skipped.items():
@@ -89,7 +89,7 @@ def skipped_sheets(task: ReportTask) -> list[Table]:
     ] * bool(causes)
 
 
-def graph_sheet(task: ReportTask) -> Table:
+def graph_table(task: ReportTask) -> Table:
     graphs = {
         path: [run.dataset, f"{kind}\n{path.stem}"]
         for run in task.runs.values()

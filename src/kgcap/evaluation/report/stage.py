@@ -9,7 +9,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from kgcap.evaluation.experiments.tasks import ReportTask
 from kgcap.evaluation.report.curves import learning_curves
-from kgcap.evaluation.report.facts import graph_sheet, run_sheet, skipped_sheets, usage_sheet
+from kgcap.evaluation.report.facts import graph_table, run_table, skipped_tables, usage_table
 from kgcap.evaluation.report.gallery import gallery
 from kgcap.evaluation.report.inline import data_address
 from kgcap.store.files import FORMAT_VERSION, read_json, replacing
@@ -29,12 +29,12 @@ def write_report(task: ReportTask, output: Path) -> None:
         version=version("kgcap"),
         format_version=FORMAT_VERSION,
         datasets=list(task.usage),
-        runs=run_sheet(task),
+        runs=run_table(task),
         experiments=[_experiment(folder) for folder in task.experiments],
         curves=learning_curves(task),
-        usage=usage_sheet(task),
-        skipped=skipped_sheets(task),
-        graphs=graph_sheet(task),
+        usage=usage_table(task),
+        skipped=skipped_tables(task),
+        graphs=graph_table(task),
         gallery=gallery(task),
     )
     with replacing(output) as partial:

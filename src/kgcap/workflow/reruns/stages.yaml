@@ -76,10 +76,10 @@ digests:
   kgcap.evaluation.experiments.tables: 5eff5574607b2901
   kgcap.evaluation.experiments.tasks: 4bcd23d75cc2c444
   kgcap.evaluation.report.curves: a321aae94bcfcdb7
-  kgcap.evaluation.report.facts: 9602be2f075e389e
+  kgcap.evaluation.report.facts: efc81221bfb2ceab
   kgcap.evaluation.report.gallery: ea12fb9aa56f892a
   kgcap.evaluation.report.inline: 19740ad0f91a9760
-  kgcap.evaluation.report.stage: 49a461dae7b5c693
+  kgcap.evaluation.report.stage: 731fc6aa2ab07118
   kgcap.evaluation.scoring.concepts: 9c66e9cca4c36721
   kgcap.evaluation.scoring.display: 8d88212460eaaae9
   kgcap.evaluation.scoring.levels: 2dd1e213d7c288a4
