@@ -6,7 +6,7 @@ from pathlib import Path
 
 from snakemake.utils import min_version
 
-from kgcap.config.captioners import NEW_INPUTS
+from kgcap.config.captioners import NEW_INPUTS, NEW_WEIGHTS
 from kgcap.errors import KgcapError
 from kgcap.utils.home import HOME, RESOURCES
 from kgcap.workflow.jobs import WORKFLOW_PROCESS

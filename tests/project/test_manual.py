@@ -9,13 +9,13 @@ from made_data import ROOT
 
 from kgcap import cli
 from kgcap.config.backends import BACKENDS
-from kgcap.config.captioners import NEW_INPUTS, SPECS
+from kgcap.config.captioners import NEW_STAGES, SPECS
 from kgcap.workflow import reference
 from kgcap.workflow.planning.study import Study
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 FENCE = re.compile(r"^```(\w*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
-ADDED_SECTIONS = {*SPECS, *NEW_INPUTS} - {"textkg", "cat"}
+ADDED_SECTIONS = {*SPECS, *NEW_STAGES} - {"textkg", "cat"}
 
 
 def blocks(language):

@@ -3,7 +3,7 @@
 import torch
 
 import kgcap
-from kgcap.config.captioners import NEW_INPUTS
+from kgcap.config.captioners import NEW_STAGES
 from kgcap.config.schema import Recipe
 from kgcap.store.sources import Sources
 from kgcap.training.examples import Examples
@@ -21,7 +21,7 @@ def stored_examples(project, name, monkeypatch):
         stages = {
             stage: [project.folder / file for file in files.files(step)] for stage, step in needs.items()
         }
-    new = {name: stages.pop(name) for name in list(stages) if name in NEW_INPUTS}
+    new = {name: stages.pop(name) for name in list(stages) if name in NEW_STAGES}
     sources = Sources(project.folder / files.clips, **stages, new=new)
     return Examples(sources, Recipe(**run.steps["model"].settings))
 

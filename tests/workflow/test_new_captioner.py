@@ -6,10 +6,12 @@ import shutil
 import subprocess
 import sys
 
+import numpy as np
 import pytest
 import yaml
 from made_data import DEMO, ROOT
 from made_project import Project
+from safetensors.numpy import load_file
 
 BLOCKS = re.findall(r"(?ms)^```(\w+)\n(.*?)^```$", (ROOT / "docs/extending.md").read_text("utf-8"))
 CAPTIONS = """video,caption,split
@@ -90,6 +92,8 @@ def test_a_moved_model_captions_new_videos(finished, tmp_path):
         ("../cat/network.py", "range(3)", "0, 1, 2", {}),
         ("network.py", "10 *", "5 *", MODEL),
         ("spec.py", "width: int = 32", "width: int = 16", MODEL),
+        ("spec.py", "width: int = 32", "width: int = 32\n    later: bool = False", {}),
+        ("spec.py", "SPEC =", "GAIN = 5\nSPEC =", COLOURS | MODEL),
         ("colour.py", "/ 255", "/ 256", COLOURS | MODEL),
     ],
 )
@@ -107,3 +111,80 @@ def test_an_input_may_not_take_a_name_of_kgcaps(finished, tmp_path, name):
         [sys.executable, "-c", "import kgcap.config.schema"], env=project.environment, capture_output=True
     )
     assert f"The name `{name}` is taken" in done.stderr.decode()
+
+
+def test_a_relative_import_is_followed(finished, tmp_path):
+    project = finished.copy(tmp_path / "copy")
+    edit(project, f"{TOY}/captioner.py", "from kgcap.models.toy.network", "from .network")
+    code = "from kgcap.workflow.reruns.releases import digests_of; print(*digests_of(['captioner.toy']))"
+    done = subprocess.run(
+        [sys.executable, "-c", code], env=project.environment, capture_output=True, check=True
+    )
+    assert b"kgcap.models.toy.network" in done.stdout.split()
+
+
+PRIOR = """
+import numpy as np
+import torch
+
+
+def load(settings):
+    return {"bias": torch.from_numpy(np.load(settings.table))}, {"from": "a table"}
+"""
+PRIOR_SPEC = """
+from kgcap.config.backend import File
+from kgcap.config.spec import NewWeights
+
+
+class Prior(Chosen):
+    backend: str = "table"
+    table: str | None = None
+
+
+PRIOR = NewWeights(Prior, {"table": Backend("kgcap.models.toy.prior", files={"table": File("a bias")})})
+SPEC = Spec(Settings, lambda run: ["colour", "prior", "concepts"], {"colour": COLOUR, "prior": PRIOR})
+"""
+STARTED = """
+
+class Started(Toy):
+    def start(self, data):
+        network, (weights, description) = self.network(), data.pretrained("prior")
+        assert description == {"from": "a table"}
+        network.colour.bias.requires_grad_(False).copy_(weights["bias"])
+        return network
+
+
+CAPTIONER = Started
+"""
+
+
+def test_its_pretrained_weights_are_checked_loaded_and_tracked(finished, tmp_path):
+    """It reads concepts too, and names none."""
+    project = finished.copy(tmp_path / "copy")
+    for name, code in {"prior": PRIOR, "spec": PRIOR_SPEC, "captioner": STARTED}.items():
+        project.append(f"{TOY}/{name}.py", code)
+    project.configure(prior={"table": "bias.npy"})
+    assert "bias.npy" in project.kgcap("check", fails=True)
+
+    np.save(project.folder / "bias.npy", np.full(32, 0.25, np.float32))
+    project.kgcap("run")
+    assert (
+        load_file(project.folder / "results/runs/toy/model/weights.safetensors")["colour.bias"] == 0.25
+    ).all()
+    np.save(project.folder / "bias.npy", np.zeros(32, np.float32))
+    assert project.planned("score") == {"prepare_prior": 1} | MODEL
+
+
+@pytest.mark.parametrize(
+    ("declared", "settings", "told"),
+    [
+        ('["transcripts"]', {"speech": {"backend": "none"}}, "would read nothing of a clip"),
+        ('["colour"], shared={"frames": True}', {}, "cannot share `frames`"),
+        ('["dense_frames"]', {"backbone": {"size": 64, "frames": 4}}, "Ready to run"),
+    ],
+)
+def test_a_declaration_is_checked_before_any_job(finished, tmp_path, declared, settings, told):
+    project = finished.copy(tmp_path / "copy")
+    edit(project, f"{TOY}/spec.py", '["colour"]', declared)
+    project.configure(**settings)
+    assert told in project.kgcap("check", fails=told != "Ready to run")

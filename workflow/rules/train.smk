@@ -47,3 +47,26 @@ rule train_model:
         code=plan.code("train_model", "model"),
     script:
         "../scripts/train_model.py"
+
+
+for stage in NEW_WEIGHTS:
+
+    rule:
+        name:
+            f"prepare_{stage}"
+        input:
+            fetched=fetched(stage),
+        output:
+            layout.pattern(stage),
+        log:
+            layout.log(stage + "/{key}"),
+        localrule: True
+        resources:
+            **sizing.resources("light"),
+        params:
+            stage=stage,
+            settings=plan.settings(stage),
+            content=plan.content(stage),
+            code=plan.code("prepare_weights", stage),
+        script:
+            "../scripts/prepare_weights.py"

@@ -2,6 +2,7 @@ from pathlib import Path
 
 from kgcap.config.schema import SECTIONS
 from kgcap.extract.new_input import extract_input
+from kgcap.utils.digests import digest
 from kgcap.workflow.jobs import resumable
 
 with resumable(snakemake) as resume:
@@ -11,5 +12,5 @@ with resumable(snakemake) as resume:
         SECTIONS[snakemake.params.stage](**snakemake.params.settings),
         Path(snakemake.output.features),
         Path(snakemake.output.status),
-        resume,
+        resume / digest(snakemake.params.settings),  # whose defaults are in no key
     )

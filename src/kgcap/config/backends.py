@@ -12,7 +12,7 @@ from typing import Any
 
 from kgcap.config import checkpoints
 from kgcap.config.backend import Backend, Cost, Extra, File
-from kgcap.config.captioners import CAPTIONERS, NEW_INPUTS
+from kgcap.config.captioners import CAPTIONERS, NEW_STAGES
 
 
 def _timm(model: str, licence: str) -> Backend:
@@ -231,7 +231,7 @@ BACKENDS: dict[str, dict[str, Backend]] = {
         ),
     },
     "captioner": {name: Backend(f"{package}.captioner") for name, package in CAPTIONERS.items()},
-    **{name: dict(new.backends) for name, new in NEW_INPUTS.items()},
+    **{name: dict(new.backends) for name, new in NEW_STAGES.items()},
 }
 
 

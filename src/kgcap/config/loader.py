@@ -12,8 +12,7 @@ from kgcap.config.backends import BACKENDS
 from kgcap.config.captioners import SPECS
 from kgcap.config.merging import foreign_keys, merge, readers
 from kgcap.config.messages import explain, invalid, misspelt, unknown
-from kgcap.config.schema import SECTIONS, Config, Dataset
-from kgcap.config.sections import Chosen
+from kgcap.config.schema import SECTIONS, Config, Dataset, Run
 from kgcap.errors import KgcapError
 
 # Papers report these datasets' validation split, so the checkpoint is chosen on a part of train.
@@ -112,7 +111,7 @@ class Loader:
             problem
             for run in config.runs.values()
             for section in BACKENDS
-            for problem in _unread(section, getattr(run, section))
+            for problem in _unread(section, run)
         ]
         if problems:
             raise invalid(self.source, problems)
@@ -136,11 +135,16 @@ def _run(layers: Sequence[Layer]) -> dict[str, Any]:
     return run
 
 
-def _unread(section: str, settings: Chosen) -> list[str]:
+def _unread(section: str, run: Run) -> list[str]:
     """A key that the chosen back end would pass over is a mistake."""
+    settings, spec = getattr(run, section), SPECS.get(run.captioner.backend)
     if settings.backend not in BACKENDS[section]:
         return [f"{section}.backend: {unknown(settings.backend, BACKENDS[section])}"]
     typed = settings.model_dump(exclude_defaults=True)
+    if (
+        section == "backbone" and spec and "dense_frames" in spec.inputs(run)
+    ):  # their size, whatever reads them
+        typed.pop("size", None)
     return [
         f"{section}.{key}: the back end {settings.backend} does not read it. Remove it, "
         f"or set `{section}.backend` to {' or '.join(readers(section, key))}."

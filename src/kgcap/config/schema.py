@@ -15,7 +15,7 @@ from pydantic import (
     model_validator,
 )
 
-from kgcap.config.captioners import NEW_INPUTS, SPECS, check_names
+from kgcap.config.captioners import NEW_STAGES, SPECS, check_names
 from kgcap.config.sections import Chosen, Name, Pretrained, Rate, Section, Share
 
 # The annotation formats that the workflow trains from. `kgcap.data.datasets.readers` has a reader for each.
@@ -320,7 +320,7 @@ else:
             __base__=Section,
             **{name: (own.settings, own.settings()) for name, own in declared.items()},
         )
-        for declared in (SPECS, NEW_INPUTS)
+        for declared in (SPECS, NEW_STAGES)
     )
 
 

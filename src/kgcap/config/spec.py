@@ -21,6 +21,14 @@ class NewInput:
 
 
 @dataclass(frozen=True)
+class NewWeights(NewInput):
+    """Pretrained weights for a captioner to start from. They get a stage and a section too.
+
+    A back end's `load(settings)` returns tensors by name, and a description of them that JSON can hold.
+    """
+
+
+@dataclass(frozen=True)
 class Spec:
     """`inputs` and `check` are given a run's settings. `check` raises ValueError for those that cannot work.
 
@@ -30,8 +38,8 @@ class Spec:
     settings: type[Section]  # its own section, with a default for every key
     inputs: Callable[[Any], Sequence[str]]
     new_inputs: Mapping[str, NewInput] = field(default_factory=dict)
-    # The shared sections that it reads besides `training`: True for all keys, or a set of them.
-    shared: Mapping[str, Any] = field(default_factory=dict)
+    # Which of `tokens` and `backbone` it reads: True for all keys, or a set. The rest stay at their defaults.
+    shared: Mapping[str, Any] = field(default_factory=lambda: {"tokens": {"caption_words"}})
     switches: tuple[str, ...] = ()  # the sections that turn its inputs on and off
     defaults: Mapping[str, Any] = field(default_factory=dict)  # by section, over those of any preset
     check: Callable[[Any], None] = lambda run: None

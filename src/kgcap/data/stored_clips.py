@@ -2,10 +2,13 @@
 
 from collections.abc import Sequence
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from PIL import Image
+from torch import Tensor
 
+from kgcap.config.captioners import NEW_INPUTS
 from kgcap.data.alignment import aligned, region_frames, spoken, within
 from kgcap.data.arrays import Array, read_rows
 from kgcap.data.clip_frames import dense_pictures
@@ -15,6 +18,7 @@ from kgcap.store.arrays import Shards
 from kgcap.store.clips import Clip, checkpoint_split, read_clips
 from kgcap.store.concepts import ConceptLabels, read_labels
 from kgcap.store.knowledge import Knowledge, Retrieved
+from kgcap.store.model import open_weights
 from kgcap.store.sources import Sources
 from kgcap.store.status import read_status
 from kgcap.store.transcripts import read_transcripts
@@ -32,7 +36,7 @@ class StoredClips:
         self.checkpoint_split = checkpoint_split(self._clips)
         self.vocabulary = read_vocabulary(sources.words[0]) if sources.words else None
         self.concept_labels = read_labels(sources.concepts[0]) if sources.concepts else ConceptLabels([], {})
-        in_shards = "appearance", "motion", "dense_frames", "regions", *sources.new
+        in_shards = "appearance", "motion", "dense_frames", "regions", *NEW_INPUTS
         self._shards = {stage: Shards(files[stage], stage) for stage in in_shards if stage in files}
         self._speech = read_transcripts(sources.transcripts)
         self._knowledge = [Knowledge(path) for path in sources.knowledge]
@@ -67,6 +71,11 @@ class StoredClips:
         if (shards := self._shards.get(stage)) is None:
             return 0
         return next((shards[video]["features"].shape[1] for video in shards), 0)
+
+    def pretrained(self, name: str) -> tuple[dict[str, Tensor], Any]:
+        """The tensors and the description of a captioner's `NewWeights`."""
+        weights, settings = open_weights(self.sources.new[name][0], name)
+        return weights, settings["description"]
 
     def steps(self, timeline: str, clip: Clip) -> Array:
         return within(self._shards[timeline][clip.video]["times"][:], clip.start, clip.end)

@@ -33,7 +33,6 @@ class Captioner(ABC, Generic[ContextT, StateT]):
 
     tokenizer: Tokenizer
     limits = Limits()
-    longest_caption = 20  # in the tokenizer's ids
     spoken_words: int | None = None  # how many it reads, by which clips of similar length share a batch
     clips_at_once = 32  # in decoding
 
@@ -41,6 +40,7 @@ class Captioner(ABC, Generic[ContextT, StateT]):
         """`vocabulary` is the input `words`, if that is declared."""
         self.recipe, self.description = recipe, description
         self.settings = getattr(recipe, recipe.captioner.backend)
+        self.longest_caption = recipe.tokens.caption_words  # in the tokenizer's ids
 
     @classmethod
     @abstractmethod

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any, Self
 
-from kgcap.config.captioners import NEW_INPUTS
+from kgcap.config.captioners import NEW_STAGES
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ class Sources:
         def paths(stage: str) -> list[Path]:
             return [Path(file) for file in inputs.get(stage, [])]
 
-        new = {name: paths(name) for name in NEW_INPUTS if paths(name)}
+        new = {name: paths(name) for name in NEW_STAGES if paths(name)}
         return cls(
             Path(inputs.get("clips")), **{own.name: paths(own.name) for own in fields(cls)[1:-1]}, new=new
         )

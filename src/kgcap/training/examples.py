@@ -7,6 +7,7 @@ from typing import Any
 
 from numpy.random import Generator
 
+from kgcap.config.captioners import NEW_INPUTS
 from kgcap.config.schema import Recipe
 from kgcap.data.clip_inputs import ClipInputs, read_clip
 from kgcap.data.stored_clips import StoredClips
@@ -62,7 +63,7 @@ class Examples:
     def _length(self, clip: Clip) -> int:
         """The clip's tokens, knowledge apart, for grouping clips of similar length. No feature is read."""
         data, limits = self.data, self.captioner.limits
-        timelines = [name for name in data.reads if name == "appearance" or name in data.sources.new]
+        timelines = [name for name in data.reads if name in ("appearance", *NEW_INPUTS)]
         length = 0 if limits.repeat else sum(len(limits.spread(data.steps(name, clip))) for name in timelines)
         if "regions" in data.reads:
             length += len(data.region_rows(clip, limits.region_frames)[: limits.regions])

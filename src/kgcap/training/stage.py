@@ -10,7 +10,7 @@ from typing import Any
 
 import torch
 
-from kgcap.config.keys import keyed_sections
+from kgcap.config.keys import FIRST_SETTINGS, keyed_sections
 from kgcap.config.schema import Recipe
 from kgcap.models.interface import Network
 from kgcap.store.clips import read_clips
@@ -43,23 +43,25 @@ def train_model(
     provenance: dict[str, Any],
     resume: Path,
     output: Path,
-    carry: Callable[[Path], Mapping[str, str]] = lambda folder: {},
+    bundle: Callable[[Path], Mapping[str, str]] = lambda folder: {},
     shape: Shape = ALONE,
 ) -> None:
     """State in the folder `resume` is used only if settings, code and inputs are all the same.
 
-    `carry` puts the model's other files in a folder, and returns their places. An earlier model stays in
+    `bundle` puts the model's other files in a folder, and returns their places. An earlier model stays in
     `output` until the new one is whole.
     """
     settings = [keyed_sections(recipe.model_dump()), provenance]
+    if (name := recipe.captioner.backend) not in FIRST_SETTINGS:  # so its defaults are in no key
+        settings.append(recipe.model_dump(include={name}))
     state = resume / f"{digest([*settings, [file_digest(path) for path in sources.files()]])}.pt"
     for other in sorted(set(resume.glob("*.pt")) - {state}):
         log.warning("%s is from other settings, code or inputs, so it is not used; it can be deleted", other)
     with replacing_folder(output) as folder:
-        carried = dict(carry(folder))
+        bundled = dict(bundle(folder))
         weights, description = _train(sources, recipe, state, shape)
         revisions = revisions_of(map(read_record, sources.files()))
-        write_model(folder, provenance, weights, description | {"files": carried, "revisions": revisions})
+        write_model(folder, provenance, weights, description | {"files": bundled, "revisions": revisions})
         stop_if_asked()
     state.unlink()
 

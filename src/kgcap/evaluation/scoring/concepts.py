@@ -11,7 +11,7 @@ from kgcap.store.files import read_json
 
 def concept_precision(predictions: Path, statistics: Path) -> dict[str, Any] | None:
     """The share of a clip's concepts that its references have, and that of the most frequent in training."""
-    predicted = {entry["image_id"]: entry["concepts"] for entry in load_json(predictions)}
+    predicted = {entry["image_id"]: entry.get("concepts", []) for entry in load_json(predictions)}
     if not (top := max(map(len, predicted.values()))):
         return None
     stored = read_json(statistics, "concept statistics")

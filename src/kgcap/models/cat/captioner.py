@@ -54,7 +54,7 @@ class CatCaptioner(Captioner[Context, State]):
         self.settings = recipe.cat  # a concept parser's recipe does not choose CAT
         self.tokenizer = PieceTokenizer(description["words"])
         self.limits = Limits(recipe.backbone.frames, repeat=True)  # the graph has a fixed size
-        self.longest_caption = min(recipe.tokens.caption_words, self.settings.caption_pieces - 2)
+        self.longest_caption = min(self.longest_caption, self.settings.caption_pieces - 2)
         self.video_input = "appearance" if recipe.backbone.backend == "stored" else "dense_frames"
         # As many clips as fit for training fit for decoding.
         usual = self.clips_at_once if self.video_input == "appearance" else recipe.training.batch_size

@@ -27,7 +27,7 @@ class TextKGCaptioner(Captioner[Context, State]):
         super().__init__(recipe, description, vocabulary)
         tokens, self._vocabulary = recipe.tokens, vocabulary
         self.limits = Limits(tokens.video_steps, region_frames=tokens.region_frames, regions=tokens.regions)
-        self.longest_caption, self.spoken_words = tokens.caption_words, tokens.transcript_words
+        self.spoken_words = tokens.transcript_words
         self.tokenizer = WordTokenizer(vocabulary.words[: vocabulary.writable])
         self.readable = WordTokenizer(vocabulary.words)  # it reads more words than it writes
         self._relations = {name: index for index, name in enumerate(vocabulary.relations, start=1)}

@@ -6,8 +6,8 @@ from functools import partial
 from typing import Any
 
 from kgcap.config.backends import BACKENDS
-from kgcap.config.captioners import NEW_INPUTS, SPECS
-from kgcap.config.schema import SECTION_OF, Run, Speech
+from kgcap.config.captioners import NEW_STAGES, SPECS
+from kgcap.config.schema import SECTION_OF, Recipe, Run, Speech
 from kgcap.errors import KgcapError
 from kgcap.workflow.planning.steps import SHARDED, Step, upstream
 
@@ -40,11 +40,18 @@ def _model(run: Run, captioner: str) -> Step:
         if name not in INPUTS or READ_WITH.get(name, name) not in names:
             remedy = f"Add {READ_WITH[name]}" if name in INPUTS else f"Choose from {', '.join(INPUTS)}"
             raise KgcapError(f"The captioner {captioner} cannot read `{name}`. {remedy} in its spec.py.")
+    if others := sorted(spec.shared.keys() - Recipe.model_fields):
+        raise KgcapError(f"The captioner {captioner} cannot share `{others[0]}`. Remove it in its spec.py.")
     recipe: Any = {"captioner": True, captioner: True, "training": True, **spec.shared}
     chosen = [f"{section}.{getattr(run, section).backend}" for section in spec.shared if section in BACKENDS]
     needs = _by_stage(*(INPUTS[name](run) for name in names))
-    others = *chosen, f"captioner.{captioner}"
-    return Step("model", run.model_dump(include=recipe), needs, label=captioner, others=others)
+    if not any(step.is_origin for need in needs.values() for step in upstream(need)):
+        raise KgcapError(
+            f"The captioner {captioner} would read nothing of a clip. Choose a back end other than `none` "
+            f"for its inputs: {', '.join(SECTION_OF.get(name, name) for name in names)}."
+        )
+    backends = *chosen, f"captioner.{captioner}"
+    return Step("model", run.model_dump(include=recipe), needs, label=captioner, others=backends)
 
 
 def _step(run: Run, stage: str, *needs: Step | None, label: str = "") -> Step:
@@ -145,5 +152,5 @@ INPUTS: dict[str, Callable[[Run], Step | None]] = {
     "transcripts": _speech,
     "knowledge": _knowledge,
     "words": _words,
-    **{name: partial(_step, stage=name) for name in NEW_INPUTS},
+    **{name: partial(_step, stage=name) for name in NEW_STAGES},
 }

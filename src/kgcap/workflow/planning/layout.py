@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from kgcap.config.captioners import NEW_INPUTS
+from kgcap.config.captioners import NEW_INPUTS, NEW_WEIGHTS
 from kgcap.config.schema import Dataset
 from kgcap.workflow.planning.steps import SHARDED, Step
 from kgcap.workflow.preflight.assets import Downloads
@@ -24,6 +24,7 @@ FILES = {
     "knowledge": "{key}.h5",
     "words": "{key}.h5",
     **dict.fromkeys(NEW_INPUTS, "{key}/{shard}.h5"),
+    **dict.fromkeys(NEW_WEIGHTS, "{key}.safetensors"),
 }
 DATA, LOGS = "results/data/{dataset}", "results/logs/{dataset}"
 CLIPS, STATISTICS = f"{DATA}/clips.parquet", DATA + "/concepts/{key}/statistics.json"

@@ -122,7 +122,7 @@ class Downloads:
 
     def of(self, step: Step) -> Assets:
         assets, backend = Assets(), step.backend
-        for key in (*PATH_KEYS, "model"):
+        for key in dict.fromkeys([*PATH_KEYS, *backend.files, "model"]):
             try:
                 if key == "model":
                     self._model(assets, step)

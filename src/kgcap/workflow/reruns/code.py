@@ -30,7 +30,9 @@ IGNORED = frozenset(
         "workflow.": "jobs",
     }.items()
     for name in names.split()
-) | {f"{package}.spec" for package in CAPTIONERS.values()}
+)
+# Any code in a captioner's package may call on its spec, if only through a method of its settings.
+SPECS = {package: f"{package}.spec" for package in CAPTIONERS.values()}
 
 
 def module_path(name: str) -> Path:
@@ -39,7 +41,7 @@ def module_path(name: str) -> Path:
 
 def code_digests(path: Path, name: str) -> dict[str, str]:
     """Of this file, under `name`, and of each module that it reaches."""
-    files = {name: path, **reachable(_parse(path)[1])}
+    files = {name: path, **reachable([name, *_parse(path)[1]])}
     return {module: _parse(file)[0] for module, file in files.items()}
 
 
@@ -57,6 +59,7 @@ def reachable(names: Iterable[str]) -> dict[str, Path]:
         if name.startswith("kgcap.") and name not in seen and (path := module_path(name)).is_file():
             found[name] = path
             waiting += _parse(path)[1]
+            waiting += [spec for package, spec in SPECS.items() if name.startswith(f"{package}.")]
         seen.add(name)
     return found
 
@@ -78,8 +81,10 @@ def _parse_once(path: Path, stamp: str) -> tuple[str, tuple[str, ...]]:
             return repr(node)
         if isinstance(node, ast.Import):
             imports.extend(alias.name for alias in node.names)
-        elif isinstance(node, ast.ImportFrom) and node.module:
-            imports.extend([node.module, *(f"{node.module}.{alias.name}" for alias in node.names)])
+        elif isinstance(node, ast.ImportFrom):
+            package = path.parents[node.level - 1].relative_to(SOURCE).parts if node.level else ()
+            module = ".".join(filter(None, [*package, node.module]))
+            imports.extend([module, *(f"{module}.{alias.name}" for alias in node.names)])
         elif isinstance(node, ast.Module | ast.ClassDef | ast.FunctionDef) and ast.get_docstring(node):
             del node.body[0]
         elif isinstance(node, ast.JoinedStr):
@@ -87,4 +92,21 @@ def _parse_once(path: Path, stamp: str) -> tuple[str, tuple[str, ...]]:
         fields = {name: plain(part) for name, part in ast.iter_fields(node) if part not in (None, [])}
         return [type(node).__name__, fields]
 
-    return digest(plain(ast.parse(path.read_bytes(), path))), tuple(imports)
+    tree = ast.parse(path.read_bytes(), path)
+    if path in map(module_path, SPECS.values()):
+        _drop_declarations(tree)
+    return digest(plain(tree)), tuple(imports)
+
+
+def _drop_declarations(spec: ast.Module) -> None:
+    """A spec's settings and inputs count by value, so only its other code is left."""
+
+    def declares(node: ast.stmt) -> bool:
+        if isinstance(node, ast.Assign):
+            return ast.unparse(node.targets[0]) == "SPEC"
+        return isinstance(node, ast.FunctionDef) and node.name in ("inputs", "check")
+
+    spec.body = [node for node in spec.body if not declares(node)]
+    for section in spec.body:
+        if isinstance(section, ast.ClassDef) and section.bases:
+            section.body = [node for node in section.body if not isinstance(node, ast.AnnAssign | ast.Expr)]

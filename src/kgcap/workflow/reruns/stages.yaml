@@ -13,7 +13,7 @@ digests:
   embed_words: 6b068bf8a7f30008
   export_general_graph: 71540db1012b456c
   extract_appearance: 6f093234b00b0593
-  extract_input: 2ff7bf65bf7d8b96
+  extract_input: 71161e45d2f66c3f
   extract_motion: 5917a25ae86ab631
   extract_regions: 25e8841edaf42ef2
   find_spoken_objects: 60a060355514ff14
@@ -60,7 +60,7 @@ digests:
   kgcap.data.media.skipped: 29255b9a4e739660
   kgcap.data.media.stage: 03955e52f268ac7a
   kgcap.data.media.video: 0844f644b0f9f37e
-  kgcap.data.stored_clips: e770750ddd5b526d
+  kgcap.data.stored_clips: fdb33c0c38cc312e
   kgcap.data.wordpieces: 6f859ea0c76d0ac0
   kgcap.data.words: 98efb7b4bffefecb
   kgcap.evaluation.experiments.caveats: ec4467e2e959e135
@@ -80,7 +80,7 @@ digests:
   kgcap.evaluation.report.gallery: ea12fb9aa56f892a
   kgcap.evaluation.report.inline: 19740ad0f91a9760
   kgcap.evaluation.report.stage: 731fc6aa2ab07118
-  kgcap.evaluation.scoring.concepts: 9c66e9cca4c36721
+  kgcap.evaluation.scoring.concepts: 0eb6b4a7d3b0f093
   kgcap.evaluation.scoring.display: 8d88212460eaaae9
   kgcap.evaluation.scoring.levels: 2dd1e213d7c288a4
   kgcap.evaluation.scoring.matching: f958cc27dfba739c
@@ -109,6 +109,7 @@ digests:
   kgcap.extract.motion.weights: 66fcf1eae13c0b01
   kgcap.extract.motion.windows: 8275eb31d0abe16d
   kgcap.extract.new_input: 7f07ae68d6bab1ea
+  kgcap.extract.new_weights: 1061a04a7973d454
   kgcap.extract.regions.detectron2_labels: 3c6b99e3c9dc4b2c
   kgcap.extract.regions.detectron2_model: d84b055316b957b9
   kgcap.extract.regions.detectron2_network: 36da9eb979f0de6c
@@ -154,22 +155,24 @@ digests:
   kgcap.metrics.ptb_rules: 72c870a215359458
   kgcap.metrics.repetition: 9b51371f7c8b358f
   kgcap.metrics.rouge: d75db7646686cbce
-  kgcap.models.captioner: 310b18844fdbadfb
+  kgcap.models.captioner: f2de0129d04e626c
   kgcap.models.cat.backbones.frame_model: d236273987214001
   kgcap.models.cat.backbones.interface: 37a3738028c94789
   kgcap.models.cat.backbones.stage: 624ab0e90c335b11
   kgcap.models.cat.backbones.stored: db42cba175f23a1f
   kgcap.models.cat.backbones.swin: ca5466bd766bb809
-  kgcap.models.cat.captioner: d57e6a38898092d6
+  kgcap.models.cat.captioner: 09b0583548aad277
   kgcap.models.cat.graph: 552e9fcda79b5c1e
   kgcap.models.cat.network: 7c1222394ac00939
+  kgcap.models.cat.spec: 524e70465bb70fe7
   kgcap.models.cat.video: 69f0a005385144c1
   kgcap.models.interface: ce6107bb5f747558
   kgcap.models.layers: 25afff8554f2de54
   kgcap.models.ranking: 583035943ab7d364
   kgcap.models.search: 6b594e5940a143aa
-  kgcap.models.textkg.captioner: 06c1cd43ba260c4a
+  kgcap.models.textkg.captioner: aa7e780d069efade
   kgcap.models.textkg.network: 902c77027a517fe2
+  kgcap.models.textkg.spec: 78ea073482798435
   kgcap.models.textkg.tokens: 6bde86fd811d838a
   kgcap.models.tokenizer: 582c54fecbb68c7d
   kgcap.store.arrays: 991cb080369d20b4
@@ -185,7 +188,7 @@ digests:
   kgcap.store.predictions: 556c2415e915f36e
   kgcap.store.regions: c87ca6b4cac3ff59
   kgcap.store.run: d0bf196ef78bca91
-  kgcap.store.sources: b97277cfa84ea589
+  kgcap.store.sources: 2aa24ae1d820997d
   kgcap.store.spans: 9b057da3fe966c40
   kgcap.store.status: 5221484604d99d1d
   kgcap.store.sums: 5f8ab6cbf8b16275
@@ -196,13 +199,13 @@ digests:
   kgcap.training.checkpoint: d73bc8a87ce14c62
   kgcap.training.decoding: d159a0e64d6f9809
   kgcap.training.distributed: a8ab5f510dacd3ae
-  kgcap.training.examples: 79ecaf65ca785164
+  kgcap.training.examples: eb3fcc0a51a7d5db
   kgcap.training.launch: 120b7f3de8a963fd
   kgcap.training.loader: 3c98b9e09f7be79b
   kgcap.training.loop: c9cb0172384f1065
   kgcap.training.parser: 31bb2388d0868c5f
   kgcap.training.predict: 8981065f87e413f5
-  kgcap.training.stage: fbb95d944f07af78
+  kgcap.training.stage: e5a41e0ab478d740
   kgcap.training.trainer: 5aff61587d7994c7
   kgcap.utils.device: df3e87caef6e2613
   kgcap.utils.digests: 02b9b7b37c727571
@@ -217,6 +220,7 @@ digests:
   predict: 18a151027497bb6f
   predict_concepts: 93fba5209d98faac
   prepare_backbone: 0e5d1e8387eed1ea
+  prepare_weights: 2c30c601473792c3
   report_skipped: b02a3e27ffe7f349
   retrieve_knowledge: 1394aaa9cb975068
   sample_dense_frames: e270ac44082d7fe3
