@@ -83,7 +83,6 @@ def videos(tmp_path_factory):
 
 @pytest.fixture(scope="package")
 def trained(site, videos):
-    """Here each job starts a new Python, as a user's does."""
     with (videos.parent / "export.csv").open("w", newline="", encoding="utf-8-sig") as file:
         csv.writer(file, delimiter=";").writerows([["Video", "Start", "End", "Caption", "Split"], *ROWS])
     outside = Project(videos.parent, {}, site)
@@ -95,7 +94,7 @@ def trained(site, videos):
     project.config = yaml.safe_load((folder / "config.yaml").read_text())
     project.hide_java()
     write_glove(folder / "glove.zip")
-    project.said = said + project.kgcap("run", "--cores", "2", "--max-threads", "1", cold=True)
+    project.said = said + project.kgcap("run", "--cores", "2", "--max-threads", "1")
     return project
 
 

@@ -2,9 +2,10 @@
 
 import random
 import shutil
+from itertools import cycle
 
 import pytest
-from killing import job_seconds, run_with_kills
+from killing import job_seconds, run_with_kills, run_with_strikes
 from made_project import assert_same_results
 from marks import long, on_cpu
 
@@ -19,6 +20,19 @@ def assert_survives(trained, project, rules, targets, seed):
     assert_same_results(project, trained)
 
 
+@on_cpu
+def test_a_kill_as_each_stage_writes_its_first_file(trained, tmp_path):
+    project = trained.copy(tmp_path / "copy")
+    shutil.rmtree(project.folder / "results")
+    ways = cycle(["before all", "after snakemake", "after all", "before snakemake"])
+    strikes = dict(zip(job_seconds(trained), ways, strict=False)) | {"train_model": "after all"}
+    finished = run_with_strikes(project, strikes)
+    assert len(finished) == len(set(finished)) >= len(strikes)
+    assert_same_results(project, trained)
+    assert any("resuming at step" in log.read_text() for log in project.folder.glob("results/**/train.log"))
+
+
+@long
 @on_cpu
 def test_a_kill_in_training_and_in_scoring(trained, tmp_path):
     project = trained.copy(tmp_path / "copy")

@@ -26,10 +26,10 @@ def _start_server():
         forkserver.ensure_running()
 
 
-def run_module(arguments, folder, environment, cold=False):
-    """Returns the exit status and all output. Only with `cold` does each job start a new Python."""
+def run_module(arguments, folder, environment, server=0):
+    """Returns the exit status and all output. Jobs are forks of that `server` of warm.py."""
     _start_server()
-    python = sys.executable if cold else warm.python()
+    python = warm.python(server)
     with NamedTemporaryFile("r") as output:
         given = [*map(str, arguments)], folder, environment, output.name, python
         process = SERVER.Process(target=_run, args=given)
@@ -46,6 +46,6 @@ def _run(arguments, folder, environment, output, python):
     os.chdir(folder)
     os.environ.clear()
     os.environ.update(environment)
-    sys.path.insert(0, environment["PYTHONPATH"])
+    sys.path[:0] = environment["PYTHONPATH"].split(os.pathsep)
     sys.argv, sys.executable = arguments, python
     runpy.run_module(arguments[0], run_name="__main__", alter_sys=True)

@@ -52,11 +52,11 @@ class Project:
     def snakemake(self, *arguments, fails=False):
         return self._call(["snakemake", "--cores", "2", *arguments], fails)
 
-    def kgcap(self, *arguments, fails=False, cold=False):
-        return self._call(["kgcap", *arguments], fails, cold)
+    def kgcap(self, *arguments, fails=False, server=0):
+        return self._call(["kgcap", *arguments], fails, server)
 
-    def _call(self, arguments, fails, cold=False):
-        status, output = run_module(arguments, self.folder, self.environment, cold)
+    def _call(self, arguments, fails, server=0):
+        status, output = run_module(arguments, self.folder, self.environment, server)
         assert (status != 0) == fails, output
         return output
 

@@ -28,28 +28,36 @@ LIBRARIES = [
     *("snakemake.iocontainers", "snakemake.logging", "matplotlib.figure", "scipy.stats", "textblob.en"),
     *("torch._dynamo", "timm", "transformers.models.detr.modeling_detr", "sentence_transformers"),
 ]
+UNPATCHED = dict(os.environ)
 
 
-@cache
-def python():
-    """The real one with KGCAP_COLD_JOBS=1, and where a fork is unsafe: on macOS, or with a GPU."""
+def python(server=0):
+    """The real one with KGCAP_COLD_JOBS=1, and where a fork is unsafe: on macOS, or with a GPU.
+
+    Forks of one server order their sets alike, so a run that is to repeat another's bytes takes server 1.
+    """
     import torch
 
     if os.environ.get("KGCAP_COLD_JOBS") or sys.platform != "linux" or torch.cuda.is_available():
         return sys.executable
-    folder = tempfile.TemporaryDirectory(prefix="warm")
+    return _start(server)
+
+
+@cache
+def _start(server):
+    folder = tempfile.TemporaryDirectory(prefix=f"warm{server}-")
     address, program = f"{folder.name}/socket", Path(folder.name, "python")
     environment = _environment()
     with socket.socket(socket.AF_UNIX) as listener:
         listener.bind(address)
         listener.listen(16)
-        server = subprocess.Popen(
+        process = subprocess.Popen(
             [sys.executable, __file__, str(listener.fileno())],
             env=environment,
             stdin=subprocess.PIPE,
             pass_fds=[listener.fileno()],
         )
-    atexit.register(lambda: (server.kill(), server.communicate(), folder.cleanup()))
+    atexit.register(lambda: (process.kill(), process.communicate(), folder.cleanup()))
     program.write_text(
         f"#!{sys.executable} -S\nimport sys\nsys.path[0] = {str(Path(__file__).parent)!r}\n"
         f"import warm_python\nwarm_python.main({address!r}, {read_early(environment)!r})\n"
@@ -63,7 +71,7 @@ def _environment():
     from kgcap.utils.telemetry import SWITCHES
 
     threads = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")
-    return SWITCHES | dict(os.environ) | threads | {"HF_HUB_DISABLE_PROGRESS_BARS": "1", "PYTHONPATH": ""}
+    return SWITCHES | UNPATCHED | threads | {"HF_HUB_DISABLE_PROGRESS_BARS": "1", "PYTHONPATH": ""}
 
 
 def _serve(listener):

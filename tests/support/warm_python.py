@@ -12,18 +12,18 @@ import sys
 
 # Python or a library reads these as it loads, so a fork would not see a change.
 READ_EARLY = ("HF_", "XDG_", "HOME", "TRANSFORMERS_", "TORCH_", "CUDA_", "NLTK_", "MPL", "LC_", "LANG")
+QUIETER = ("HF_HUB_DISABLE_PROGRESS_BARS", "HF_HUB_VERBOSITY")  # kgcap sets these itself
 
 
 def read_early(environment):
-    return {name: value for name, value in environment.items() if name.startswith(READ_EARLY)}
+    return {name: environment[name] for name in environment.keys() - QUIETER if name.startswith(READ_EARLY)}
 
 
 def main(address, served):
     """`served` is the server's share of READ_EARLY."""
     arguments = sys.argv[1:]
     plain = arguments[0] in ("-c", "-m") or arguments[0].endswith(".py")
-    bars = {"HF_HUB_DISABLE_PROGRESS_BARS": "1"}
-    if not plain or arguments[:2] == ["-m", "snakemake"] or bars | read_early(os.environ) != served:
+    if not plain or arguments[:2] == ["-m", "snakemake"] or read_early(os.environ) != served:
         os.execv(sys.executable, [sys.executable, *arguments])
 
     server = socket.socket(socket.AF_UNIX)

@@ -51,7 +51,7 @@ def assert_as_from_nothing(project, folder):
     fresh = project.copy(folder)
     for made in "results", ".snakemake":
         shutil.rmtree(fresh.folder / made)
-    fresh.kgcap(*RUN)
+    fresh.kgcap(*RUN, server=1)
     ours, expected = result_files(project), result_files(fresh)
     assert {"weights.safetensors", "scores.json"} <= {path.name for path in expected}
     # run.json also spells out settings that change no result, as they were when it was written.
