@@ -9,7 +9,7 @@ locked = --constraint $(LOCK) --editable '.[$(EXTRAS)]'
 install = $(BIN)/uv pip install --python $(BIN)/python --build-constraint $(LOCK) $(locked) \
 	|| $(BIN)/python -m pip install --no-compile $(locked)
 
-.PHONY: demo test test-slurm lint bench digests reference lock floors
+.PHONY: demo test test-long test-slurm lint bench digests reference lock floors
 
 demo: .venv/installed
 	$(BIN)/snakemake --cores $(CORES) --quiet rules
@@ -19,6 +19,10 @@ demo: .venv/installed
 test: .venv/installed
 	OMP_NUM_THREADS=1 OMP_WAIT_POLICY=passive $(BIN)/pytest --numprocesses auto --maxprocesses 4 \
 		--dist loadgroup --no-loadscope-reorder
+
+# Also the tests that take minutes each, and with a new Python for every job.
+test-long:
+	KGCAP_LONG_TESTS=1 KGCAP_COLD_JOBS=1 $(MAKE) test
 
 test-slurm: .venv/installed
 	KGCAP_REAL_SLURM=1 CUDA_VISIBLE_DEVICES= $(BIN)/pytest --verbose --durations 10 tests/workflow/cluster/test_real_slurm.py

@@ -27,7 +27,8 @@ SCRIPT = """
 import sys
 from pathlib import Path
 from types import SimpleNamespace
-from kgcap import KgcapError, downloads, revisions
+from kgcap import KgcapError
+from kgcap.extract.weights import downloads, revisions
 from kgcap.extract.weights.hub import hub_files
 
 fetch = lambda model: hub_files(model, ["config.json", "model.safetensors"])
