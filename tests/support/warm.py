@@ -16,6 +16,7 @@ import subprocess
 import sys
 import tempfile
 import threading
+import traceback
 from contextlib import suppress
 from functools import cache
 from importlib import import_module
@@ -146,5 +147,23 @@ def _run(arguments, folder, environment):
         runpy.run_path(arguments[0], run_name="__main__")
 
 
+def _run_and_leave(request):
+    """Without Python's own clean-up, which would copy all the server's memory in order to free it."""
+    status = 0
+    try:
+        _run(*request)
+    except SystemExit as ending:
+        status = ending.code or 0
+    except BaseException:
+        status = traceback.format_exc()
+    if not isinstance(status, int):
+        print(status, file=sys.stderr)
+        status = 1
+    atexit._run_exitfuncs()
+    sys.stdout.flush()
+    sys.stderr.flush()
+    os._exit(status)
+
+
 if __name__ == "__main__":
-    _run(*_serve(socket.socket(fileno=int(sys.argv[1]))))
+    _run_and_leave(_serve(socket.socket(fileno=int(sys.argv[1]))))

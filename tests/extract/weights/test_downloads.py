@@ -137,6 +137,7 @@ def hub_project(tmp_path, monkeypatch):
     }
     with serving(Hub()) as hub:
         environment = plain_environment(tmp_path / "home", HF_ENDPOINT=hub.url)
+        environment.pop("SNAKEMAKE_CONDA_PREFIX", None)
         for name in os.environ.keys() - environment.keys():
             monkeypatch.delenv(name)
         for name, value in environment.items():
