@@ -3,6 +3,7 @@
 Most of a dry run's time would go on those imports.
 """
 
+import gc
 import multiprocessing
 import os
 import runpy
@@ -47,5 +48,6 @@ def _run(arguments, folder, environment, output, python):
     os.environ.clear()
     os.environ.update(environment)
     sys.path[:0] = environment["PYTHONPATH"].split(os.pathsep)
+    gc.set_threshold(100_000)  # as the Snakefile does, but before its imports
     sys.argv, sys.executable = arguments, python
     runpy.run_module(arguments[0], run_name="__main__", alter_sys=True)

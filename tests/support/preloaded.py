@@ -1,12 +1,11 @@
 """What the server of forked.py does once, so that no run of Snakemake has to."""
 
-import gc
 import pickle
-from importlib import import_module
 from pathlib import Path
 
 import snakemake.cli
 import yaml
+from warm import prepare_forks
 
 ROOT = Path(__file__).parents[2]
 LIBRARIES = [
@@ -23,8 +22,6 @@ def remember(parse, *options):
     return lambda *given: pickle.loads(known[given]) if given in known else parse(*given)
 
 
-for name in LIBRARIES:
-    import_module(name)
 yaml.safe_load, yaml.compose = remember(yaml.safe_load), remember(yaml.compose, yaml.SafeLoader)
 snakemake.cli.get_argument_parser()  # finds the plugins
-gc.freeze()
+prepare_forks(LIBRARIES)

@@ -6,6 +6,7 @@ program to start in the place of Python, which has a server fork itself for the 
 
 import atexit
 import gc
+import inspect
 import marshal
 import os
 import random
@@ -75,13 +76,25 @@ def _environment():
     return SWITCHES | UNPATCHED | threads | {"HF_HUB_DISABLE_PROGRESS_BARS": "1", "PYTHONPATH": ""}
 
 
-def _serve(listener):
-    """Returns a client's request, in the process that is to carry it out."""
+def prepare_forks(libraries):
+    """Imports them, and keeps their many modules from slowing a fork."""
     gc.disable()
-    for name in LIBRARIES:
+    for name in libraries:
         import_module(name)
     gc.freeze()
     gc.enable()
+    # For each of its models, pydantic asks for the module of every frame, and inspect searches all modules.
+    search = inspect.getmodule
+    inspect.getmodule = lambda thing, _filename=None: (
+        sys.modules.get(thing.f_globals.get("__name__"))
+        if inspect.isframe(thing)
+        else search(thing, _filename)
+    )
+
+
+def _serve(listener):
+    """Returns a client's request, in the process that is to carry it out."""
+    prepare_forks(LIBRARIES)
     threading.Thread(target=lambda: (os.read(0, 1), os._exit(0)), daemon=True).start()  # ends with pytest
     while True:
         client, _ = listener.accept()
