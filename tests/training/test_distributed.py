@@ -1,10 +1,12 @@
 """Two processes on a CPU against one. This process is the first of the two, so its side can be watched."""
 
+import sys
 import threading
 from dataclasses import replace
 
 import pytest
 import torch
+import warm
 from made_cat import animal_inputs, cat_recipe
 from made_data import animal_sources, small_recipe
 from marks import on_cpu
@@ -28,6 +30,7 @@ LONELY = {"epochs": 4, "batch_size": 23, "gradient_norm": 1e9}
 @pytest.fixture
 def watched(tmp_path, monkeypatch):
     learn, search, caption = Trainer.learn, captioner.search, loop.caption_clips
+    monkeypatch.setattr(sys, "executable", warm.python())
 
     def train(sources, recipe, processes):
         seen = {"gradients": [], "passes": 0, "decoded": 0, "captions": []}

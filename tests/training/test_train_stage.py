@@ -3,13 +3,13 @@ import logging
 import pickle
 import signal
 import subprocess
-import sys
 import threading
 import zipfile
 from dataclasses import replace
 
 import pytest
 import torch
+import warm
 from made_batches import packed, random_context, random_model
 from made_data import ANIMALS, animal_sources, small_recipe
 from marks import on_cpu
@@ -92,7 +92,7 @@ def test_a_killed_run_ends_with_the_same_weights(sources, tmp_path, caplog):
     arguments = (sources, recipe, {}, tmp_path / "resume", tmp_path / "model")
     for step in 9, 18:  # inside the second epoch, then just after the third
         job = pickle.dumps((torch.get_num_threads(), step, arguments))
-        assert subprocess.run([sys.executable, "-c", KILLED_RUN], input=job).returncode == -signal.SIGKILL
+        assert subprocess.run([warm.python(), "-c", KILLED_RUN], input=job).returncode == -signal.SIGKILL
 
     with caplog.at_level(logging.INFO, "kgcap"):
         trained(sources, small_recipe(epochs=1), "other")
