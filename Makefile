@@ -20,7 +20,7 @@ test: .venv/installed
 	OMP_NUM_THREADS=1 OMP_WAIT_POLICY=passive $(BIN)/pytest --numprocesses auto --maxprocesses 4 \
 		--dist loadgroup --no-loadscope-reorder
 
-# Also the tests that take minutes each, and with a new Python for every job.
+# Also the slow variants of the tests, and with a new Python for every job.
 test-long:
 	KGCAP_LONG_TESTS=1 KGCAP_COLD_JOBS=1 $(MAKE) test
 

@@ -1,3 +1,4 @@
+import gc
 import os
 from pathlib import Path
 
@@ -9,21 +10,28 @@ pytest_plugins = ["scoring_fixtures"]
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")
 
+# The folders whose tests share a costly fixture, and those of the slowest tests, from the slowest down.
+TOGETHER = ("cli", "scoring")
+SLOWEST = ("cli", "workflow", "reruns", "upgrade", "scoring", "cluster", "regions", "training", "weights")
+
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """Tests that share a costly fixture share a process: those of a file, and all of tests/cli.
+    """Tests that share a costly fixture share a process: those of a file, or of a folder in TOGETHER.
 
     The slowest start first, so that no process is left alone with them at the end.
     """
-    items.sort(
-        key=lambda item: (
-            item.path.parent.name not in ("cli", "workflow", "reruns", "cluster", "regions", "training")
-        )
-    )
+    places = {folder: place for place, folder in enumerate(SLOWEST)}
+    items.sort(key=lambda item: places.get(item.path.parent.name, len(places)))
     for item in items:
-        group = "cli" if item.path.parent.name == "cli" else f"{item.path.parent.name}.{item.path.stem}"
-        item.add_marker(pytest.mark.xdist_group(group))
+        folder = item.path.parent.name
+        item.add_marker(
+            pytest.mark.xdist_group(folder if folder in TOGETHER else f"{folder}.{item.path.stem}")
+        )
+
+
+def pytest_collection_finish():
+    gc.freeze()  # or each full collection would walk the libraries' objects
 
 
 @pytest.fixture(scope="session")

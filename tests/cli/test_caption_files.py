@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from made_awkward import BAD, GOOD, NAMES, still
 from made_videos import write_video
+from marks import long
 
 import kgcap
 from kgcap.cli import main
@@ -84,8 +85,8 @@ def test_what_is_past_a_limit_or_no_file_is_refused(caption, tmp_path):
     assert [cause in line for cause, line in zip(causes.values(), errors, strict=True)] == [True] * 5
 
 
-def test_every_real_container(caption, real_data):
-    for run in "textkg", "cat":
-        status, entries, _ = caption(run, real_data / "containers", "--json")
-        assert (status, len(entries)) == (0, 7)
-        assert all(entry["caption"] and entry["end"] > 0 for entry in entries)
+@pytest.mark.parametrize("run", [pytest.param("textkg", marks=long), "cat"])
+def test_every_real_container(caption, real_data, run):
+    status, entries, _ = caption(run, real_data / "containers", "--json")
+    assert (status, len(entries)) == (0, 7)
+    assert all(entry["caption"] and entry["end"] > 0 for entry in entries)

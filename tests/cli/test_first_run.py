@@ -187,7 +187,7 @@ def test_each_model_of_a_process_loads_its_own_revision(models, tmp_path, monkey
 
 def test_with_no_network_a_cached_model_captions(trained, videos, no_network):
     said = trained.kgcap("caption", videos / "surround.mp4", "--model", "results/runs/textkg")
-    assert said.endswith("\ta cat is sitting\n")
+    assert "\ta cat is sitting\n" in said  # on a slow machine, a progress bar follows
     assert "Retry" not in said
 
 

@@ -7,5 +7,5 @@ import torch
 
 on_cpu = pytest.mark.skipif(torch.cuda.is_available(), reason="weights repeat exactly only on a CPU")
 long = pytest.mark.skipif(
-    not os.environ.get("KGCAP_LONG_TESTS"), reason="set KGCAP_LONG_TESTS=1: it takes minutes"
+    not os.environ.get("KGCAP_LONG_TESTS"), reason="slow: run `make test-long`, or set KGCAP_LONG_TESTS=1"
 )

@@ -8,7 +8,7 @@ import pytest
 import torch
 from made_cat import animal_inputs, cat_recipe, toy_swin
 from made_data import ANIMALS
-from marks import on_cpu
+from marks import long, on_cpu
 from PIL import Image
 
 from kgcap.config.backends import BACKENDS
@@ -53,6 +53,7 @@ def test_cat_learns_captions_and_concepts_from_stored_features(tmp_path):
             assert entry["concepts"] == ["run", animal] or entry["concepts"] == [animal, "run"]
 
 
+@long
 def test_a_small_swin_overfits_eight_real_clips_from_pixels(real_data, tmp_path, monkeypatch):
     folder = real_data / "msrvtt/clips"
     real = read_annotations(folder / "videodatainfo.json", "msrvtt").clips[::100]

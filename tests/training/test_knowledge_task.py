@@ -1,7 +1,7 @@
 """A task that only knowledge can solve, through the stages from the graph to the captions.
 
 Each clip shows one object that no other clip has, among two common ones. Its caption names the object's kind,
-which nothing but a triple gives. `pytest -s` prints the figures of docs/results.md.
+which nothing but a triple gives. `KGCAP_LONG_TESTS=1 pytest -s` prints the figures of docs/results.md.
 """
 
 import json
@@ -9,6 +9,7 @@ from dataclasses import replace
 
 import numpy as np
 from made_data import add_words, small_recipe, write_region_shard
+from marks import long
 
 from kgcap.config.schema import Decoding
 from kgcap.knowledge.retrieval import retrieve_knowledge
@@ -65,6 +66,7 @@ def test_a_triple_names_an_unseen_object_and_a_false_one_misleads(tmp_path, monk
     assert share_right(with_knowledge(sources, false_in_test=True), "with false triples") <= 0.05
 
 
+@long
 def test_without_knowledge_the_model_guesses(tmp_path, monkeypatch):
     sources = add_words(seen(tmp_path), monkeypatch)
     train(sources)

@@ -198,28 +198,22 @@ def feature_sizes(project, stage):
     return sorted(values.shape for values in features)
 
 
-def test_each_extractor_of_features_on_a_real_clip(real_clip):
-    pictures = {
-        "resnet200": write_resnet200,
-        "inception-resnet-v2": write_inception_resnet_v2,
-        "clip": write_clip,
-    }
-    runs = {}
-    for (picture, write), motion in zip(pictures.items(), WRITERS, strict=True):
-        runs[picture] = {
-            "appearance": {
-                "backend": picture,
-                "weights": str(write(real_clip.folder / f"{picture}.safetensors")),
-            },
-            "motion": {
-                "backend": motion,
-                "weights": str(WRITERS[motion](real_clip.folder / f"{motion}.pth")),
-            },
-        }
-    real_clip.configure(runs=runs)
+@pytest.mark.parametrize(
+    ("picture", "write", "motion", "sizes"),
+    [
+        ("inception-resnet-v2", write_inception_resnet_v2, "bn-inception", (1536, 1024)),
+        pytest.param("resnet200", write_resnet200, "resnext3d", (2048, 2048), marks=long),
+        pytest.param("clip", write_clip, "c3d", (512, 4096), marks=long),
+    ],
+)
+def test_each_extractor_of_features_on_a_real_clip(real_clip, picture, write, motion, sizes):
+    real_clip.configure(
+        appearance={"backend": picture, "weights": str(write(real_clip.folder / "picture.safetensors"))},
+        motion={"backend": motion, "weights": str(WRITERS[motion](real_clip.folder / "motion.pth"))},
+    )
     real_clip.snakemake("features", "--set-threads", "extract_appearance=1", "extract_motion=1")
-    assert feature_sizes(real_clip, "appearance") == [(1, 512), (1, 1536), (1, 2048)]
-    assert feature_sizes(real_clip, "motion") == [(1, 1024), (1, 2048), (1, 4096)]
+    assert feature_sizes(real_clip, "appearance") == [(1, sizes[0])]
+    assert feature_sizes(real_clip, "motion") == [(1, sizes[1])]
 
 
 def test_detectron2_on_a_real_clip(real_clip):

@@ -1,4 +1,4 @@
-"""Whole scores against pycocoevalcap and published figures. Each METEOR jar is started once for the file."""
+"""Whole scores against pycocoevalcap and published figures. Each METEOR jar is started once."""
 
 import csv
 import json
@@ -11,6 +11,7 @@ from itertools import islice
 from pathlib import Path
 
 import pytest
+from marks import long
 from pycocoevalcap.meteor.meteor import Meteor
 
 from kgcap.evaluation.scoring.levels import LEVELS
@@ -34,6 +35,8 @@ CAPTION_FILES = [
     "activitynet/train.json",
     *(f"activitynet/anet_entities_{split}_{number}.json" for split in ("val", "test") for number in (1, 2)),
 ]
+# One file of each format is scored in the usual tests.
+USUAL_FILES = [CAPTION_FILES[place] for place in (1, 3, 5, 6, 7, 9)]
 SAMPLED_VIDEOS = None if os.environ.get("KGCAP_WHOLE_SETS") else 30
 
 
@@ -41,16 +44,6 @@ SAMPLED_VIDEOS = None if os.environ.get("KGCAP_WHOLE_SETS") else 30
 def read_once(path):
     (references,) = read_references(path, "micro")
     return references
-
-
-@pytest.fixture(scope="module")
-def jar(java):
-    """Our jar, started as on a machine whose locale has a decimal comma."""
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("JAVA_TOOL_OPTIONS", "-Duser.language=de -Duser.country=DE -Duser.language.format=de")
-        with meteor.running() as running:
-            patch.undo()
-            yield running
 
 
 @pytest.fixture
@@ -124,8 +117,11 @@ def test_separators_in_tokens_do_not_reach_the_jar(jar):
     assert 0 < jar.aggregate(odd) < 100
 
 
-def test_tokens_of_every_real_caption_and_transcript(real_data, oracle_tokenize):
-    sets = [read_once(real_data / name) for name in CAPTION_FILES]
+@pytest.mark.parametrize(
+    "files", [USUAL_FILES, pytest.param(CAPTION_FILES, marks=long)], ids=["usual", "all"]
+)
+def test_tokens_of_every_real_caption_and_transcript(real_data, oracle_tokenize, files):
+    sets = [read_once(real_data / name) for name in files]
     texts = [caption for references in sets for clip in references.clips for caption in clip.captions]
     with (real_data / "youcook2/transcripts-timed.csv").open(encoding="utf-8", newline="") as file:
         texts += [row["text"] for row in csv.DictReader(file)]
@@ -133,7 +129,13 @@ def test_tokens_of_every_real_caption_and_transcript(real_data, oracle_tokenize)
     assert [(text, ours, theirs) for text, ours, theirs in triples if " ".join(ours) != theirs] == []
 
 
-@pytest.mark.parametrize("name", CAPTION_FILES)
+@pytest.mark.parametrize(
+    "name",
+    [
+        pytest.param(name, marks=() if name in USUAL_FILES or not SAMPLED_VIDEOS else long)
+        for name in CAPTION_FILES
+    ],
+)
 def test_real_caption_sets(real_data, largest_difference, name):
     """A clip's prediction is its first caption if it has more, and otherwise the previous clip's."""
     clips = read_once(real_data / name).clips

@@ -68,13 +68,12 @@ def test_the_sums_of_videos_give_the_scores(captioned, level):
         assert estimate([sums], METRICS[name]).mean == pytest.approx(record[name])
 
 
-def test_meteor_of_any_draw_is_the_jars(java, captioned):
+def test_meteor_of_any_draw_is_the_jars(jar, captioned):
     own, random = items("micro", *captioned), np.random.default_rng(1)
-    with meteor.running() as jar:
-        rows = jar.statistics([*own.candidates, ["zebra"]], [*own.references, [["bread"]]])
-        for drawn in [[0], [0, 5], [60], *(random.integers(60, size=size) for size in range(1, 60, 3))]:
-            expected = jar.aggregate([rows[index] for index in drawn])
-            assert meteor.from_sums(meteor.counts(rows)[drawn].sum(axis=0)) == pytest.approx(expected)
+    rows = jar.statistics([*own.candidates, ["zebra"]], [*own.references, [["bread"]]])
+    for drawn in [[0], [0, 5], [60], *(random.integers(60, size=size) for size in range(1, 60, 3))]:
+        expected = jar.aggregate([rows[index] for index in drawn])
+        assert meteor.from_sums(meteor.counts(rows)[drawn].sum(axis=0)) == pytest.approx(expected)
 
 
 def test_a_signature_follows_the_references_and_coverage_but_not_the_captions(captioned):
