@@ -25,7 +25,9 @@ def test_a_kill_as_each_stage_writes_its_first_file(trained, tmp_path):
     project = trained.copy(tmp_path / "copy")
     shutil.rmtree(project.folder / "results")
     ways = cycle(["before all", "after snakemake", "after all", "before snakemake"])
-    strikes = dict(zip(job_seconds(trained), ways, strict=False)) | {"train_model": "after all"}
+    strikes = dict(zip(job_seconds(trained), ways, strict=False))
+    # The slowest keep their work, and must go on from it.
+    strikes |= {"train_model": "after all", "transcribe": "after all", "extract_regions": "after snakemake"}
     finished = run_with_strikes(project, strikes)
     assert len(finished) == len(set(finished)) >= len(strikes)
     assert_same_results(project, trained)

@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import signal
 import subprocess
 import sys
@@ -17,6 +18,8 @@ def striking(rename):
     def renamed(source, target, **options):
         job = getattr(sys.modules["__main__"], "snakemake", None)
         if not job or not str(target).startswith("results") or not os.path.exists(f"strikes/{job.rule}"):
+            return rename(source, target, **options)
+        if job.rule == "train_model" and not str(target).endswith(".pt"):
             return rename(source, target, **options)
         order = pathlib.Path("strikes", job.rule)
         when, whom = order.read_text().split()
@@ -81,7 +84,8 @@ def run_with_kills(project, delays, arguments):
 def run_with_strikes(project, strikes):
     """As `run_with_kills`, but at the moment when each rule's first job puts its first file in place.
 
-    `strikes` gives a rule "before" or "after" that rename, and then "all" or "snakemake" for whom to kill.
+    In training, that is its first saved state. `strikes` gives a rule "before" or "after" that rename,
+    and then "all" or "snakemake" for whom to kill.
     """
     orders, struck, finished = project.folder / "strikes", project.folder / "struck", []
     orders.mkdir()
@@ -102,7 +106,10 @@ def run_with_strikes(project, strikes):
             psutil.Process(int(struck.read_text())).wait()
         assert not (project.folder / "outlived").exists()
         struck.unlink()
-        project.kgcap("run", "--unlock")
+        if any(orders.iterdir()):
+            shutil.rmtree(project.folder / ".snakemake/locks")  # quicker
+        else:
+            project.kgcap("run", "--unlock")
 
 
 def _finished_jobs(output):
