@@ -201,8 +201,8 @@ def feature_sizes(project, stage):
 @pytest.mark.parametrize(
     ("picture", "write", "motion", "sizes"),
     [
-        ("inception-resnet-v2", write_inception_resnet_v2, "bn-inception", (1536, 1024)),
-        pytest.param("resnet200", write_resnet200, "resnext3d", (2048, 2048), marks=long),
+        ("inception-resnet-v2", write_inception_resnet_v2, "resnext3d", (1536, 2048)),
+        pytest.param("resnet200", write_resnet200, "bn-inception", (2048, 1024), marks=long),
         pytest.param("clip", write_clip, "c3d", (512, 4096), marks=long),
     ],
 )
