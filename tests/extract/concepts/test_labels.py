@@ -77,7 +77,7 @@ def test_training_vocabulary_has_just_what_captions_and_labels_need(label, capti
     clips = [clip("one", "train", caption)]
     whole = Pieces(read_labels(label(clips)[0]).pieces)
     labels = read_labels(label(clips, "training")[0])
-    expected = [whole.names[index] for index in whole.split(caption)]
+    expected = [whole.names[index] for index in whole.encode(caption)]
     assert [labels.pieces[index] for index in Pieces(labels.pieces).encode(caption)] == expected
     assert tuple(labels.pieces[: len(MARKS)]) == MARKS
     assert set(labels.pieces) == {*MARKS, *expected, *labels.labels["one"]}

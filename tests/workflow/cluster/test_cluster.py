@@ -35,7 +35,8 @@ from kgcap.config import backend, sections, spec
 class Sound(sections.Chosen):
     backend: str = "plain"
 
-NEW_INPUTS["sound"] = spec.NewInput(Sound, {"plain": backend.Backend("kgcap.utils.digests")})
+NEW_STAGES["sound"] = spec.NewInput(Sound, {"plain": backend.Backend("kgcap.utils.digests")})
+NEW_INPUTS.append("sound")
 SPECS["other"], CAPTIONERS["other"] = Spec(sections.Section, lambda run: ["sound"]), CAPTIONERS["cat"]
 """
 
