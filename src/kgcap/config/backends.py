@@ -150,7 +150,7 @@ BACKENDS: dict[str, dict[str, Backend]] = {
         "whisper": Backend(
             "kgcap.extract.speech.whisper_model",
             "base",
-            options=("model", "weights", "voice_threshold"),
+            options=("model", "weights", "voice_threshold", "track"),
             checkpoint=checkpoints.whisper,
             licence="Apache-2.0",
             cost=Cost(18_000, 1440),  # of large-v3
@@ -158,7 +158,7 @@ BACKENDS: dict[str, dict[str, Backend]] = {
         "faster-whisper": Backend(
             "kgcap.extract.speech.faster_whisper_model",
             "base",
-            options=("model", "voice_threshold"),
+            options=("model", "voice_threshold", "track"),
             extra=Extra("faster", "faster-whisper", "faster_whisper"),
             checkpoint=checkpoints.faster_whisper,
             licence="Apache-2.0",

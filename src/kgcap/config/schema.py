@@ -126,6 +126,9 @@ class Speech(Pretrained):
     English."""
     voice_threshold: float = Field(default=0.5, gt=0, lt=1)
     """Whisper hears only the sound to which Silero VAD gives this probability of a voice."""
+    track: PositiveInt | Annotated[str, Field(pattern=r"^[A-Za-z][A-Za-z0-9-]+$")] | None = None
+    """The sound track to hear instead of the default one: its number, from 1, or its language as the file
+    tags it, such as `eng`."""
 
 
 class Masking(Section):

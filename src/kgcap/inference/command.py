@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from kgcap.data.media.container import BadVideo
+from kgcap.data.media.video import refuse_too_long
 from kgcap.errors import KgcapError
 from kgcap.inference import batch, cutting, outputs
 from kgcap.inference.caption import Caption
@@ -31,6 +32,8 @@ class Command:
     def run(self) -> None:
         if not self._groups:
             return
+        if len(self._videos) == 1:  # before the wait for the model
+            refuse_too_long(self._videos[0])
         from kgcap.inference.model import Model
 
         self._model = Model(self._asked.model)

@@ -114,10 +114,13 @@ def test_a_truncated_file_is_refused(tmp_path, suffix, options):
         times_shown(path)
 
 
-def test_a_video_past_the_limit_is_refused_before_decoding(tmp_path):
-    path = write_video(tmp_path / "a.mkv", [(0, grey(0)), (container.MAX_HOURS * 3600 + 60, grey(0))])
-    with pytest.raises(BadVideo, match="limit of 24 hours"):
-        next(iter(SampledVideo(path, 2, 320)))
+@pytest.mark.parametrize("options", [{}, {"live": "1"}], ids=["stated", "not stated"])
+def test_a_video_past_the_limit_is_refused_before_decoding(tmp_path, options):
+    frames = [(3600 * hour, grey(0)) for hour in range(container.MAX_HOURS + 2)]
+    path = write_video(tmp_path / "a.mkv", frames, tone(1), sound_start=frames[-1][0], options=options)
+    for reader in SampledVideo(path, 2, 320), read_sound(path):
+        with pytest.raises(BadVideo, match="limit of 24 hours"):
+            next(iter(reader))
 
 
 def test_memory_does_not_grow_with_the_frames(tmp_path):

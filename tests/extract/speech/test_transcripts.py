@@ -53,6 +53,12 @@ def test_only_speech_is_transcribed_and_at_its_time(tmp_path, backend):
     assert list(read_status([tmp_path / "status.json"]).problems) == ["broken"]
 
 
+def test_a_video_without_the_chosen_track_is_reported(tmp_path):
+    videos, settings = {"a": DEMO / "videos/cat_zoom.mp4"}, TINY.model_copy(update={"track": 2})
+    transcribe_videos(videos, settings, tmp_path / "speech.parquet", tmp_path / "status.json")
+    assert "has no sound track 2" in read_status([tmp_path / "status.json"]).problems["a"]
+
+
 def test_long_sound_is_cut_into_windows_that_lose_no_speech(monkeypatch):
     monkeypatch.setattr(voice, "BUFFER", 41 * SAMPLE_RATE)
     sound = np.tile(narration(), 25)

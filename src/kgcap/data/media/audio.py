@@ -1,47 +1,89 @@
 """A video's sound as a stream of mono samples on the video's own clock."""
 
-from collections.abc import Iterator
+import logging
+import os
+from collections.abc import Iterable, Iterator
 from itertools import chain, groupby
 from pathlib import Path
 
 import av
 import numpy as np
+from av.container import InputContainer
 from numpy.typing import NDArray
 
+from kgcap.data.media import channels
+from kgcap.data.media.clock import Clock
 from kgcap.data.media.container import BadVideo, check_length, decode, open_video, origin
+from kgcap.data.media.streams import Track, main_sound
 
 SAMPLE_RATE = 16_000
 SHORTEST_GAP = SAMPLE_RATE // 10
 
 Samples = NDArray[np.float32]
 
+log = logging.getLogger(__name__)
 
-def read_sound(path: Path) -> Iterator[Samples]:
+
+def read_sound(path: Path, track: Track = None) -> Iterator[Samples]:
     """Consecutive pieces of sound from time 0, with a late start or a gap filled by silence.
 
-    A video without a sound track yields nothing.
+    A video without a sound track yields nothing, and so does a folder of frames.
     """
+    if os.path.isdir(path):  # noqa: PTH112 (Path's can raise)
+        return
     with open_video(path) as container:
-        if not container.streams.audio:
+        if (stream := main_sound(container, track)) is None:
             return
-        stream = container.streams.audio[0]
         if stream.codec_context is None:
-            raise BadVideo("has sound in a codec that PyAV cannot decode. Convert it to AAC.")
-        zero, position = origin(container), 0
-        for frame in _resampled(decode(container, stream)):
-            due = position if frame.time is None else round((frame.time - zero) * SAMPLE_RATE)
-            check_length(due / SAMPLE_RATE)
-            while due - position >= SHORTEST_GAP:
-                silence = np.zeros(min(due - position, SAMPLE_RATE), np.float32)
-                position += len(silence)
-                yield silence
-            position += frame.samples
-            yield frame.to_ndarray()[0].astype(np.float32) / 2**15
+            raise BadVideo("has sound in a codec that PyAV cannot decode. Convert its sound to AAC.")
+        index = stream.index
+        Clock(container, stream).run_through()
+    with open_video(path) as container:
+        try:
+            yield from _on_the_clock(container, container.streams[index])
+        except av.FFmpegError as error:
+            raise BadVideo(
+                f"has sound that cannot be decoded ({error.strerror}). Convert its sound to AAC."
+            ) from error
 
 
-def _resampled(frames: Iterator[av.AudioFrame]) -> Iterator[av.AudioFrame]:
-    """A resampler serves one input format, so a track that changes format gets a new one."""
-    for _, alike in groupby(frames, lambda frame: (frame.format.name, frame.layout.name, frame.sample_rate)):
+def alike(frames: Iterable[av.AudioFrame]) -> Iterator[Iterator[av.AudioFrame]]:
+    """A track can change its format on the way."""
+    for _, run in groupby(frames, lambda frame: (frame.format.name, frame.layout.name, frame.sample_rate)):
+        yield run
+
+
+def _on_the_clock(container: InputContainer, stream: av.stream.Stream) -> Iterator[Samples]:
+    clock, zero, position = Clock(container, stream), origin(container), 0
+    for frame in _resampled(_mixable(decode(stream, clock.packets()), container.name)):
+        due = position if frame.time is None else round((frame.time - zero) * SAMPLE_RATE)
+        check_length(due / SAMPLE_RATE)
+        if clock.jumped and position - due >= SHORTEST_GAP:  # recordings overlap a little at each seam
+            continue
+        while due - position >= SHORTEST_GAP:
+            silence = np.zeros(min(due - position, SAMPLE_RATE), np.float32)
+            position += len(silence)
+            yield silence
+        position += frame.samples
+        yield frame.to_ndarray()[0].astype(np.float32) / 2**15
+
+
+def _mixable(frames: Iterable[av.AudioFrame], name: str) -> Iterator[av.AudioFrame]:
+    told = False
+    for run in alike(frames):
+        first = next(run)
+        known = channels.can_be_mixed(first)
+        for block in channels.blocks(chain([first], run)):
+            if opposed := channels.opposed(block):
+                if not told:
+                    log.warning("the channels of %s cancel each other, so one side is inverted", name)
+                block, told = [channels.inverted(frame, opposed) for frame in block], True
+            yield from block if known else map(channels.averaged, block)
+
+
+def _resampled(frames: Iterable[av.AudioFrame]) -> Iterator[av.AudioFrame]:
+    """A resampler serves one input format."""
+    for run in alike(frames):
         resampler = av.AudioResampler("s16", "mono", SAMPLE_RATE)
-        for frame in chain(alike, [None]):
+        for frame in chain(run, [None]):
             yield from resampler.resample(frame)

@@ -10,7 +10,8 @@ import numpy as np
 from PIL import Image
 
 from kgcap.data.media.container import BadVideo
-from kgcap.data.media.video import MAX_SIDE, SampledVideo
+from kgcap.data.media.picture import MAX_SIDE
+from kgcap.data.media.video import SampledVideo
 from kgcap.store.frames import append_jpegs
 from kgcap.store.parts import in_parts, record_problem
 from kgcap.store.spans import Span, write_spans

@@ -21,7 +21,7 @@ log = logging.getLogger(__name__)
 
 class Listener:
     def __init__(self, settings: Speech) -> None:
-        self._voice = VoiceFinder(settings.voice_threshold)
+        self._voice, self._track = VoiceFinder(settings.voice_threshold), settings.track
         self._recogniser = cache(lambda: load_backend("speech", settings))  # silent videos need none
 
     def __call__(self, path: Path) -> tuple[list[Segment], float]:
@@ -30,7 +30,7 @@ class Listener:
 
         def sound() -> Iterator[Samples]:
             nonlocal samples
-            for piece in read_sound(path):
+            for piece in read_sound(path, self._track):
                 samples += len(piece)
                 yield piece
 
