@@ -26,7 +26,7 @@ def gather(given: Sequence[Path], complain: Complain) -> list[Path]:
             complain(error)
             continue
         if not found:
-            fault = "holds no file with a video's extension" if path.exists() else "does not exist"
+            fault = "holds no video, and no frames with an fps.txt" if path.exists() else "does not exist"
             complain(f"{path} {fault}. Give a video file, or a folder of them.")
         for video in found:
             videos.setdefault(video.parent.resolve() / video.name, video)  # a link keeps its own name

@@ -33,7 +33,8 @@ def files_for(
         raise KgcapError(f"{output} is a folder. Give --output a file, or choose --format srt or vtt.")
 
     # Sub-folders are mirrored. Videos that differ only in extension keep it, as in clip.mkv.srt.
-    root = os.path.commonpath([os.path.abspath(own if own.is_dir() else own.parent) for own in given])  # noqa: PTH100 (links stay)
+    tops = (own if own.is_dir() and own not in videos else own / os.pardir for own in given)
+    root = os.path.commonpath([*map(os.path.abspath, tops)])  # links stay
     places = {video: Path(os.path.relpath(video, root)) for video in videos}
     taken = Counter(_folded(name) for place in places.values() for name in {place, place.with_suffix("")})
     return {

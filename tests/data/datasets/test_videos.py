@@ -1,6 +1,6 @@
 import pytest
 
-from kgcap.data.datasets.videos import find_videos
+from kgcap.data.datasets.videos import find_files, find_videos, is_plainly_named, list_videos
 from kgcap.errors import KgcapError
 
 
@@ -57,3 +57,30 @@ def test_a_v_prefix_may_be_on_either_side_but_takes_no_other_videos_file(tmp_pat
     found, reasons = find_videos(tmp_path, ["a", "v_b", "c", "v_c", "d", "v_d"])
     assert [path.name for path in found.values()] == ["v_a.mp4", "b.webm", "c.mp4", "d.mp4", "v_d.mp4"]
     assert list(reasons) == ["v_c"]
+
+
+def test_a_gif_is_a_video_unless_it_is_the_preview_of_one(tmp_path):
+    touch(tmp_path, "a.GIF", "b.gif", "b.mp4")
+    assert find_videos(tmp_path, "ab") == ({"a": tmp_path / "a.GIF", "b": tmp_path / "b.mp4"}, {})
+    assert tmp_path / "a.GIF" in list_videos(tmp_path)
+
+
+@pytest.mark.parametrize("video", ["-a_1", "v_-a_1", "-a_1.webm", "x/-a_1"])
+def test_a_download_is_found_by_the_id_after_its_title(tmp_path, video):
+    name = "x/Mr. Bean [HD] [-a_1]"
+    touch(tmp_path, f"{name}.webm", f"{name}.en.vtt", f"{name}.webm.part", f"{name}.info.json")
+    assert find_videos(tmp_path, [video, "HD"])[0] == {video: tmp_path / f"{name}.webm"}
+    assert find_files(tmp_path, [video], [".en.vtt"], "")[0] == {video: tmp_path / f"{name}.en.vtt"}
+
+
+def test_an_id_after_a_title_is_the_last_resort(tmp_path):
+    touch(tmp_path, "a.mp4", "One [a].mp4", "Part [1].mp4", "Old [b].mp4", "New [b].mp4")
+    found, reasons = find_videos(tmp_path, ["a", "Part [1]", "1", "b"])
+    assert found == {"a": tmp_path / "a.mp4", "Part [1]": tmp_path / "Part [1].mp4"}
+    assert [reason.partition(":")[0] for reason in reasons.values()] == ["missing", "ambiguous"]
+
+
+def test_which_names_are_plain(tmp_path):
+    touch(tmp_path, "a.mp4", "b.gif", "c.gif", "T [d].mp4", "T [e].mp4", "f/1.jpg", "fps.txt")
+    found, _ = find_videos(tmp_path, ["a", "b", "c.gif", "d", "T [e]", "f"])
+    assert [video for video, path in found.items() if not is_plainly_named(video, path)] == ["b", "d", "f"]

@@ -8,7 +8,8 @@ from functools import cache, cached_property
 from pathlib import Path
 
 from kgcap.data.datasets.collection import Collection
-from kgcap.data.datasets.videos import find_videos
+from kgcap.data.datasets.videos import find_videos, is_plainly_named, missing
+from kgcap.data.media.frame_folder import is_picture, rate_file
 from kgcap.utils.digests import digest, file_digest, file_stamp
 
 Found = tuple[dict[str, list[Path]], dict[str, str]]
@@ -36,6 +37,8 @@ class VideoIndex:
             content = cache(file_digest)
 
             def of_file(path: Path) -> list[object]:
+                if path.is_dir():
+                    return _stamp_frames(path)
                 return [content(path) if path == self.place else file_stamp(path), os.access(path, os.R_OK)]
 
             videos = self.shards[shard].items()
@@ -43,9 +46,20 @@ class VideoIndex:
         return self._stamps[shard]
 
 
-def look_for_videos(folder: Path, collection: Collection, shards: int) -> VideoIndex:
+def _stamp_frames(folder: Path) -> list[object]:
+    rate, files = rate_file(folder), (file for file in folder.iterdir() if is_picture(file.name))
+    stamps = {file.name: os.access(file, os.R_OK) and file_stamp(file) for file in files}
+    return [digest(stamps), rate and os.access(rate, os.R_OK) and file_digest(rate)]
+
+
+def look_for_videos(folder: Path, collection: Collection, shards: int, plain: bool = False) -> VideoIndex:
+    """`plain` finds only what kgcap 0.1.0 did."""
+
     def find(videos: Sequence[str]) -> Found:
         found, reasons = find_videos(folder, videos)
+        for video in [video for video, path in found.items() if plain and not is_plainly_named(video, path)]:
+            reasons[video] = missing(folder, video)
+            del found[video]
         return {video: [path] for video, path in found.items()}, reasons
 
     return look_for(folder, find, collection, shards)
