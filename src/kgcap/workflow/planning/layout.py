@@ -55,10 +55,11 @@ class Layout:
 
     dataset: Dataset
     downloads: Downloads
+    plain_names: bool = False
 
     @cached_property
     def inventory(self) -> Inventory:
-        return Inventory(self.dataset, self.downloads)
+        return Inventory(self.dataset, self.downloads, self.plain_names)
 
     @property
     def clips(self) -> str:

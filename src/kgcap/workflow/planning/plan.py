@@ -20,7 +20,7 @@ from kgcap.workflow.planning.study import PlannedRun, Study
 from kgcap.workflow.preflight.assets import Downloads
 from kgcap.workflow.preflight.inventory import SPLITTING, Inventory
 from kgcap.workflow.preflight.video_index import VideoIndex
-from kgcap.workflow.reruns.releases import RuleCode
+from kgcap.workflow.reruns.releases import FINDING, RuleCode
 
 
 class Plan:
@@ -30,7 +30,8 @@ class Plan:
         """`root` is the folder of the Snakefile. Each look at the user's data happens inside `guard`."""
         self.study, self.runs, self.guard = study, study.runs, guard
         self.downloads = Downloads(study.downloads, root / "resources")
-        self.layouts = {name: Layout(dataset, self.downloads) for name, dataset in study.datasets.items()}
+        plain = study.options.corrections.get(FINDING) == "keep"
+        self.layouts = {name: Layout(own, self.downloads, plain) for name, own in study.datasets.items()}
         self.steps: dict[str, dict[str, Step]] = {stage: {} for stage in [*layout.FILES, "model"]}
         for name, run in self.runs.items():
             for step in run.steps.values():

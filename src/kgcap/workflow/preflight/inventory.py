@@ -25,8 +25,8 @@ SPLITTING = {"format", "val_share", "test_share", "split_seed", "holdout"}
 class Inventory:
     """Of one dataset. A step is inspected when it is first asked about, and `missing` grows with that."""
 
-    def __init__(self, dataset: Dataset, downloads: Downloads) -> None:
-        self._dataset, self._downloads = dataset, downloads
+    def __init__(self, dataset: Dataset, downloads: Downloads, plain_names: bool = False) -> None:
+        self._dataset, self._downloads, self._plain_names = dataset, downloads, plain_names
         self._assets_of: dict[tuple[str, str], Assets] = {}
         self._held: dict[tuple[str, str], VideoIndex] = {}
         self._absent: list[str] = []
@@ -143,9 +143,8 @@ class Inventory:
                     "Set `dataset.videos` to the folder of videos. Without videos, import features, regions "
                     "and transcripts, or turn them off under `use`."
                 )
-            return look_for_videos(
-                user_path(self._dataset.videos, "dataset.videos", folder=True), collection, shards
-            )
+            folder = user_path(self._dataset.videos, "dataset.videos", folder=True)
+            return look_for_videos(folder, collection, shards, self._plain_names)
 
         video_index = self._search(search, "dataset.videos", self._strict)
         check_spelling(video_index)

@@ -1,9 +1,11 @@
 """Telling the user that this release corrects a stage, before any of its results is redone."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 
 from kgcap.errors import KgcapError
 from kgcap.workflow.reruns.releases import corrections
+
+NAMED = 5
 
 
 def check_answers(answers: Mapping[str, str]) -> None:
@@ -15,7 +17,12 @@ def check_answers(answers: Mapping[str, str]) -> None:
         )
 
 
-def tell_corrections(uncorrected: Mapping[str, int], answers: Mapping[str, str], dry: bool) -> Iterator[str]:
+def tell_corrections(
+    uncorrected: Mapping[str, int],
+    affected: Mapping[str, Collection[str]],
+    answers: Mapping[str, str],
+    dry: bool,
+) -> Iterator[str]:
     """`uncorrected` counts the jobs whose results are from before each. A real run stops for an answer."""
     questions = []
     for name, jobs in uncorrected.items():
@@ -23,6 +30,9 @@ def tell_corrections(uncorrected: Mapping[str, int], answers: Mapping[str, str],
         news = (
             f"This release corrects the results of {jobs} finished job{'s' * (jobs > 1)}: {correction.what}"
         )
+        if videos := sorted(affected.get(name, [])):
+            more = f" and {len(videos) - NAMED:,} more" if len(videos) > NAMED else ""
+            news += f" This affects {', '.join(videos[:NAMED])}{more}, and no other video."
         if answers.get(name) == "keep":
             yield f"{news} They are kept uncorrected, as `corrections.{name}` says."
         elif name in answers or not correction.ask:

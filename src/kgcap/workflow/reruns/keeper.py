@@ -111,7 +111,7 @@ class Keeper:
         if metadata or not unfinished:
             inventory = self._plan.opened.get(job.wildcards.get("dataset"))
             annotations = [file.path for file in inventory.annotations] if inventory else []
-            given = dict(job.params.items())
+            given = dict(work.given)
             for sampler in job.dag.dependencies[job] if job.input.get("frames") else []:
                 given["videos"] = sampler.params.get("videos", given.get("videos", {}))
             self._migration.adopt(work, metadata, given, annotations)
@@ -122,7 +122,8 @@ class Keeper:
                 f"{count} extracted shards have no record, here or in .snakemake/. They are kept, since they "
                 "have the right videos and are newer. To extract them again, use --forcerun RULE."
             )
-        for line in tell_corrections(self._ledger.uncorrected, self._answers, self._workflow.dryrun):
+        jobs, videos = self._ledger.uncorrected, self._ledger.affected
+        for line in tell_corrections(jobs, videos, self._answers, self._workflow.dryrun):
             logger.warning(line)
 
 
@@ -163,6 +164,7 @@ def _work(job: Any) -> Work:
         [*map(Path, job.output), *decoding],
         [*map(Path, job.temp_output)],
         [*map(Path, job.input.get("fetched", []))],
+        dict(job.params.items()),
     )
 
 

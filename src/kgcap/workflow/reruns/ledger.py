@@ -4,7 +4,7 @@ They are current if the record has the planned settings and code, and the checks
 that are there now. A record is written only after its job has succeeded, so no failure can make one true.
 """
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -21,8 +21,9 @@ from kgcap.store.records import (
     write_record,
 )
 from kgcap.utils.digests import digest
+from kgcap.workflow.reruns.affected import affected_videos
 from kgcap.workflow.reruns.checksums import Checksums
-from kgcap.workflow.reruns.releases import Code, corrections, unreleased
+from kgcap.workflow.reruns.releases import FINDING, Code, corrections, unreleased
 
 DECODING = "decoding.json"  # in a model's folder, but the rule `predict` keeps it current
 LOST = "lost-"
@@ -46,6 +47,7 @@ class Work:
     outputs: list[Path]
     temporary: list[Path] = field(default_factory=list)  # outputs that are deleted once they are read
     receipts: list[Path] = field(default_factory=list)
+    given: Mapping[str, Any] = field(default_factory=dict)  # all of its parameters
 
     @property
     def digests(self) -> dict[str, str]:
@@ -58,6 +60,7 @@ class Ledger:
         """`answers` is the configuration's `corrections`."""
         self.checksum, self._answers = Checksums(), answers
         self.uncorrected: Counter[str] = Counter()  # the jobs that are current but for each correction
+        self.affected: dict[str, set[str]] = defaultdict(set)  # their videos, where the correction can tell
         self.unsaved: dict[Path, Record] = {}  # by first output
 
     def record_of(self, output: Path) -> Record | None:
@@ -66,6 +69,12 @@ class Ledger:
     def why(self, work: Work) -> str:
         """The reason to run the job, or nothing if its results are current."""
         record, home = self.record_of(work.outputs[0]), home_of(work.outputs[0])
+        if (
+            FINDING in work.code.corrections
+            and work.outputs[-1].exists()
+            and not (record and FINDING in record.corrections)
+        ):
+            self._count(FINDING, _affected(FINDING, work))  # below, the job would only look changed
         if lost := [file for file in work.outputs if not file.exists() and file not in work.temporary]:
             return f"{lost[0]} is missing"
         if not record:
@@ -86,13 +95,13 @@ class Ledger:
             if not (file in now and self._stands_for(inputs.get(file), file)):
                 return f"Made from another {file}" if file in inputs else f"Made without {file}"
         if work.defaults.keys() - record.defaults.keys():  # a new setting, which is taken to change nothing
-            self.unsaved[work.outputs[0]] = replace(record, defaults=dict(work.defaults))
+            record = self.unsaved[work.outputs[0]] = replace(record, defaults=dict(work.defaults))
         return self._correction(work, record)
 
     def describe(self, work: Work, corrected: bool = True) -> Record:
-        """The record of the job's files as they are."""
+        """The record of the job's files as they are. Old results have the corrections that change nothing."""
         home = home_of(work.outputs[0])
-        corrections = work.code.corrections if corrected else []
+        corrections = [name for name in work.code.corrections if corrected or _affected(name, work) == []]
         made = lost_file(work.digests, work.code.edits, corrections)
         return Record(
             work.digests,
@@ -114,10 +123,22 @@ class Ledger:
         self.unsaved.clear()
 
     def _correction(self, work: Work, record: Record) -> str:
-        lacking = [name for name in work.code.corrections if name not in record.corrections]
-        self.uncorrected.update(lacking)
+        videos = {
+            name: _affected(name, work) for name in work.code.corrections if name not in record.corrections
+        }
+        lacking = [name for name, own in videos.items() if own != []]
+        if len(lacking) < len(videos):
+            had = [name for name in work.code.corrections if name not in lacking]
+            self.unsaved[work.outputs[0]] = replace(record, corrections=had)
+        for name in lacking:
+            self._count(name, videos[name])
         redone = [name for name in lacking if self._answers.get(name) != "keep"]
         return " ".join(f"Corrected: {corrections()[name].what}" for name in redone)
+
+    def _count(self, correction: str, videos: list[str] | None) -> None:
+        if videos != []:
+            self.uncorrected[correction] += 1
+            self.affected[correction].update(videos or [])
 
     def _input_checksum(self, file: Path) -> str | None:
         """Frames that were deleted after use are known by their record."""
@@ -138,6 +159,10 @@ def changed_settings(work: Work, record: Record) -> list[str]:
 def lost_file(parameters: Mapping[str, str], edits: Mapping[str, str], corrections: list[str]) -> str:
     """In place of the checksum of frames that were deleted before any record: all that decided them."""
     return f"{LOST}{digest([parameters, edits, corrections])}"
+
+
+def _affected(correction: str, work: Work) -> list[str] | None:
+    return affected_videos(correction, work.given, work.outputs[0])
 
 
 def _differing(recorded: Mapping[Any, Any], now: Mapping[Any, Any]) -> list[Any]:

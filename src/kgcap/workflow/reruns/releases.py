@@ -19,12 +19,14 @@ from kgcap.workflow.reruns.code import code_digests, module_path
 TABLE = Path(__file__).with_name("stages.yaml")
 SCRIPTS = HOME / "workflow/scripts"
 DOWNLOADS = ("download_file", "fetch_model")  # their code cannot change what is downloaded
+FINDING = "finding"  # the correction that gives jobs more videos
 
 
 class Correction(NamedTuple):
     stages: list[str]  # scripts, or back ends as `section.name`
     what: str
     ask: bool = True  # false for what takes seconds to redo, such as a score or a table
+    affects: str = ""  # a function, as `module:name`, that lists the affected videos of a job. Else all are
 
 
 class Code(NamedTuple):

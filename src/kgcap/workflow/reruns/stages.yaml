@@ -1,10 +1,28 @@
 # Changes that give other results than an earlier release did. Users are told before anything is redone.
-# An entry is never removed or renamed, since records and configurations name it. It looks like this:
-#
-#   hdr-frames:
-#     stages: [sample_frames, sample_dense_frames]
-#     what: HDR video was stored washed out.
-corrections: {}
+# An entry is never removed or renamed, since records and configurations name it.
+corrections:
+  pictures:
+    stages: [sample_frames, sample_dense_frames, extract_motion, extract_input]
+    what: >-
+      Videos with HDR, a rare colour tag, a mirrored or tilted picture, several picture tracks or a clock that
+      jumps were misread or skipped. In some AVI and WMV files, frames were late or out of order.
+    affects: kgcap.workflow.reruns.misread:pictures
+  sound:
+    stages: [transcribe]
+    what: >-
+      Videos with several sound tracks, channels that cancel, a rare layout of channels or a clock that jumps
+      were misheard.
+    affects: kgcap.workflow.reruns.misread:sound
+  finding:
+    stages: [sample_frames, sample_dense_frames, extract_motion, extract_input, transcribe]
+    what: GIFs, files named `Title [id]`, some rare formats and folders of frames were skipped as missing.
+    affects: kgcap.workflow.reruns.misread:finding
+  subtitles:
+    stages: [speech.files]
+    what: >-
+      Imported transcripts counted words again when cues repeated them, and were lost for one reversed cue or
+      for their format.
+    affects: kgcap.workflow.reruns.misread:transcripts
 
 # The code as released. `make digests` rewrites this part, and so declares that no other result has changed.
 digests:
@@ -37,7 +55,7 @@ digests:
   kgcap.data.datasets.stage: 3422d5243123a8be
   kgcap.data.datasets.table: 931adf8063024ad4
   kgcap.data.datasets.vatex: e48d6169d3e75c2c
-  kgcap.data.datasets.videos: 01a542eff9384e0c
+  kgcap.data.datasets.videos: c4ae16980e706de1
   kgcap.data.datasets.youcook2: 5dc78dfffc9e1159
   kgcap.data.delimited: 3c4cbf9367fbbb9b
   kgcap.data.importers.archives: 43f0aadfb5fa113d
@@ -54,12 +72,18 @@ digests:
   kgcap.data.importers.transcript_file: 72e72c0c23adeaa9
   kgcap.data.importers.transcript_table: 5c4301e36c8c0922
   kgcap.data.importers.transcripts: bbff6bed75cd4c17
-  kgcap.data.media.audio: 98d4ade87e00322d
-  kgcap.data.media.container: 65863652ef3bcee6
-  kgcap.data.media.dense: d83ffbd692498ee3
+  kgcap.data.media.audio: b21e894b6d610599
+  kgcap.data.media.channels: 36cd160545f74f96
+  kgcap.data.media.clock: d088482d9e4ac452
+  kgcap.data.media.container: 5105eee33c79d64d
+  kgcap.data.media.dense: 3bcd2e23661d5efb
+  kgcap.data.media.frame_folder: 17f279da6cb9ff90
+  kgcap.data.media.hdr: d7b1298db5ae1edf
+  kgcap.data.media.picture: 46a243a6b665afc0
   kgcap.data.media.skipped: 29255b9a4e739660
   kgcap.data.media.stage: 03955e52f268ac7a
-  kgcap.data.media.video: 0844f644b0f9f37e
+  kgcap.data.media.streams: 5741cc06431a3c65
+  kgcap.data.media.video: 276c9925185e74b5
   kgcap.data.stored_clips: fdb33c0c38cc312e
   kgcap.data.wordpieces: 6f859ea0c76d0ac0
   kgcap.data.words: 98efb7b4bffefecb
@@ -119,7 +143,7 @@ digests:
   kgcap.extract.regions.stage: 6732a8777b120a05
   kgcap.extract.speech.faster_whisper_model: 5506f086c11d086c
   kgcap.extract.speech.masking: 9faab076cfdb03e6
-  kgcap.extract.speech.stage: ed83d94ae4d518d6
+  kgcap.extract.speech.stage: 198b928e81458514
   kgcap.extract.speech.voice: af70304a97a960e7
   kgcap.extract.speech.whisper_model: 80372b1d687b1b19
   kgcap.extract.speech.whisper_rules: adbb33cf0b409eaa
