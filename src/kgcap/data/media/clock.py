@@ -52,7 +52,7 @@ class Clock:
             if packet.dts is not None:
                 start, length = (float(own * packet.time_base) for own in (packet.dts, packet.duration or 0))
                 self._follow(place, start - self._zero, length := length or usual_length(packet.stream))
-                delay = 0 if packet.pts is None else (packet.pts - packet.dts) * packet.time_base
+                delay = 0.0 if packet.pts is None else float((packet.pts - packet.dts) * packet.time_base)
                 if abs(delay) > max(JUMP_FORWARDS, MOST_REORDERED * length):  # guessed from beyond a seam
                     packet.pts = None
             if packet.stream is self._stream:

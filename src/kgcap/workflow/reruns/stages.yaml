@@ -74,7 +74,7 @@ digests:
   kgcap.data.importers.transcripts: bbff6bed75cd4c17
   kgcap.data.media.audio: b21e894b6d610599
   kgcap.data.media.channels: 36cd160545f74f96
-  kgcap.data.media.clock: d088482d9e4ac452
+  kgcap.data.media.clock: cbfec298b8f4eaf4
   kgcap.data.media.container: 5105eee33c79d64d
   kgcap.data.media.dense: 3bcd2e23661d5efb
   kgcap.data.media.frame_folder: 17f279da6cb9ff90
