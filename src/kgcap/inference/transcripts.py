@@ -2,31 +2,29 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from kgcap.config.schema import Speech
-from kgcap.data.delimited import reading_text
 from kgcap.data.importers import transcripts
-from kgcap.data.importers.transcript_file import read_transcript
+from kgcap.data.importers.subtitle_track import read_track
+from kgcap.data.importers.transcript_names import TIMED
 from kgcap.errors import KgcapError
 from kgcap.store.status import read_status
 from kgcap.store.transcripts import Segment, read_transcripts
-
-ONE_VIDEOS = (".srt", ".vtt", ".json", ".txt")
 
 Given = list[Segment] | str  # a video's speech, or why it has none
 
 
 def given_speech(videos: Sequence[Path], source: Path, language: str) -> dict[Path, Given]:
-    """`source` is one video's transcript, or anything that `speech.source` takes."""
+    """`source` is one video's transcript or the video itself, or anything that `speech.source` takes."""
     if not source.exists():
         raise KgcapError(f"{source} does not exist. Give a subtitle file, or a folder of them.")
-    if source.suffix.lower() in ONE_VIDEOS and source.is_file():
+    if source.is_file() and (source.suffix[1:].lower() in (*TIMED, "txt") or transcripts.is_video(source)):
         if len(videos) > 1:
             raise KgcapError(f"{source} is one video's speech. For several, give a folder.")
-        with reading_text(source), source.open("rb") as file:
-            return dict.fromkeys(videos, read_transcript(source, file))
+        return dict.fromkeys(videos, transcripts.read_file(source, language))
 
     settings, names = Speech(backend="files", source=str(source), language=language), _names(videos)
     found, reasons = transcripts.find("transcripts", settings, sorted(set().union(*names.values())))
@@ -36,10 +34,19 @@ def given_speech(videos: Sequence[Path], source: Path, language: str) -> dict[Pa
         files = {name: found[name] for name in chosen.values() if name in found}
         transcripts.import_shard("transcripts", settings, files, False, stored, status)
         speech, problems = read_transcripts([stored]), read_status([status]).problems
-    for name in set(chosen.values()) - found.keys():
-        count = "several transcripts" if reasons[name].startswith("ambiguous") else "no transcript"
-        problems[name] = f"{source} has {count} for {name}. Give it one, as {Path(name).with_suffix('.srt')}."
-    return {video: problems.get(name) or speech[name] for video, name in chosen.items()}
+    given: dict[Path, Given] = {video: problems.get(name) or speech[name] for video, name in chosen.items()}
+    for video, name in chosen.items():
+        if name in found and not (name in problems and transcripts.is_video(found[name][0])):
+            continue
+        several = reasons.get(name, "").startswith("ambiguous")
+        given[video] = (
+            f"{source} has {'several transcripts' if several else 'no transcript'} for {name}. "
+            f"Give it one in the language {language}, as {Path(name).with_suffix('.srt')}."
+        )
+        if not several:
+            with suppress(KgcapError):
+                given[video] = read_track(video, language)
+    return given
 
 
 def _names(videos: Sequence[Path]) -> dict[Path, list[str]]:

@@ -101,15 +101,12 @@ def test_terminal_colours_and_control_characters_are_dropped():
 @pytest.mark.parametrize(
     ("name", "text", "message"),
     [
-        ("a.srt", SRT.replace("02,500 -->", "02,500 ->"), "line 7: cannot read the times"),
-        ("a.srt", SRT.replace("01:01:04", "01:61:04"), "line 7: cannot read the times"),
-        ("a.srt", SRT.replace("04,000\n", "04,000 "), "line 7: cannot read the times"),
-        ("a.srt", SRT.replace("01:01:04", "00:01:04"), "line 7: .* ends before it starts"),
         ("a.srt", SRT.replace("01:01:02,500 --> 01:01:04,000\n", ""), "line 6: cue 2 has no times"),
+        ("a.srt", SRT.replace("-->", "->"), "line 2: .* wrong in 3 of 3 cues"),
+        ("a.json", '[{"start": 1000, "end": 2500, "text": "Add the oil."}]', "milliseconds"),
         ("a.srt", SRT + "\n4\n", "cue 4 has no times"),
         ("a.srt", "<html>Not found</html>", "Give SRT or WebVTT"),
         ("a.srt", SRT.encode("cp1252"), "not UTF-8"),
-        ("a.txt", "stir".encode("utf-16-le"), "not UTF-8"),
         ("a.vtt", "", "is empty"),
         ("a.json", '{"text": "stir"}', "not Whisper's JSON at segments"),
         ("a.json", '{"segments": [{"start": NaN, "end": 1, "text": "a"}]}', "segments/0/start"),
@@ -125,3 +122,61 @@ def test_a_file_past_the_limit_is_refused(monkeypatch):
     monkeypatch.setattr(transcript_file, "MAX_BYTES", 10)
     with pytest.raises(KgcapError, match="holds over"):
         read("a.srt", SRT)
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("01:01:04", "00:01:04"),
+        ("02,500 -->", "02,500 ->"),
+        ("01:01:04", "01:61:04"),
+        ("\n01:01:", "\n-1:01:"),
+    ],
+)
+@pytest.mark.parametrize("head", ["", "WEBVTT\n\n"])
+def test_wrong_times_cost_one_cue_and_a_warning(caplog, head, old, new):
+    assert read("a.srt", head + SRT.replace(old, new)) == [SAID[0], SAID[2]]
+    assert f"a.srt, line {9 if head else 7}" in caplog.text
+
+
+SEGMENTS = [{"start": start, "end": end, "text": f" {text}"} for start, end, text in SAID]
+CPP = [{"offsets": {"from": 1000 * start, "to": 1000 * end}, "text": text} for start, end, text in SAID]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        SEGMENTS,
+        {"result": {"language": "en"}, "transcription": CPP},
+        {"chunks": [{"timestamp": [start, end], "text": text} for start, end, text in SAID]},
+        [{"start": start, "duration": end - start, "text": text} for start, end, text in SAID],
+    ],
+)
+def test_the_json_of_other_recognisers(content):
+    assert read("a.json", json.dumps(content)) == SAID
+
+
+def test_a_reversed_segment_costs_itself_and_a_warning(caplog):
+    assert read("a.json", json.dumps([*SEGMENTS, {"start": 9, "end": 8, "text": "oops"}])) == SAID
+    assert "a.json, segment 4" in caplog.text
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
+@pytest.mark.parametrize("mark", ["\ufeff", ""])
+@pytest.mark.parametrize(("name", "text"), [("a.srt", SRT), ("a.json", json.dumps(SEGMENTS))])
+def test_utf16(name, text, mark, encoding):
+    assert read(name, (mark + text).encode(encoding)) == SAID
+
+
+def test_substation_keeps_only_speech():
+    subtitles = pysubs2.SSAFile.from_string(SRT + "\n4\n")
+    subtitles[0].text = r"{\an8}{a remark}Add the crème\Nand stir."
+    subtitles.append(pysubs2.SSAEvent(0, 900, text="check this", type="Comment"))
+    subtitles.append(pysubs2.SSAEvent(0, 900, text=r"{\p1}m 0 0 l 9 9"))
+    subtitles.append(subtitles[0].copy())
+    assert read("a.ass", subtitles.to_string("ass")) == SAID
+
+
+def test_a_line_with_two_word_times_is_no_cue():
+    text = "WEBVTT\n\n00:00.000 --> 00:02.000\nadd<00:00:00.500><c> the</c><00:00:00.900><c> oil</c>\n"
+    assert read("a.vtt", text) == [(0, 2, "add the oil")]

@@ -66,6 +66,35 @@ def test_each_video_gets_its_best_file(tmp_path, load, ending):
     assert causes == {"twin": "ambiguous", "v_a": "missing", "gone": "missing"}
 
 
+@pytest.mark.parametrize("ending", ["", ".tar"])
+def test_any_tag_of_the_language_is_read(tmp_path, load, ending):
+    tags = [
+        "en-CA",
+        "en-aB3-9xYz_0Q",
+        "en-en-aB3",
+        "en_US",
+        "eng",
+        "eng-US",
+        "English",
+        "en-x-autogen",
+        "ai-en",
+    ]
+    files = {f"v{n}.{tag}.vtt": cue("right") for n, tag in enumerate(tags)}
+    files |= {f"many.{tag}.vtt": cue("wrong") for tag in ("de", "de-en", "en-de", "en-zZ", "en-x-autogen")}
+    files |= {"many.en-CA.vtt": cue("right"), "many.live_chat.json": "", "other.de-en.vtt": cue("wrong")}
+    files |= {"both.en-orig.vtt": cue("wrong"), "both.en-GB.vtt": cue("right")}
+    videos = [*(f"v{n}" for n in range(len(tags))), "many", "both"]
+    read, _, reasons = load(write(tmp_path, files, ending), [*videos, "other"])
+    assert read == {video: [(1, 2, "right")] for video in videos}
+    assert "other.de-en.vtt is not marked as en" in reasons["other"]
+
+
+def test_a_reversed_row_costs_itself_and_a_warning(tmp_path, load, caplog):
+    read, _, _ = load(write(tmp_path, {"t.csv": TABLE.replace("1,2.5", "2.5,1")}) / "t.csv", ["a"])
+    assert read == {"a": [(61.5, 63, "salt, then oil")]}
+    assert "t.csv, line 4" in caplog.text
+
+
 @pytest.mark.parametrize("kind", ["folder", "table"])
 def test_text_without_times_needs_whole_video_clips(tmp_path, load, kind):
     folder = write(tmp_path, {"a.txt": "one\n\ntwo\n", "all.csv": "video,text\na,one\na,two\n"})

@@ -11,11 +11,16 @@ _BREAK = re.compile(r"<br\s*/?>|\\[Nh]")
 _TAG = re.compile(r"</?[A-Za-z][^<>]*>|<\d[\d:.]*>|<\|[^<>]*\|>|\{\\[^{}]*\}")
 _ENTITY = re.compile(r"&#?\w{1,32};")  # html.unescape alone would also change "salt&notes"
 _INVISIBLE = re.compile(r"\x1b\[[\d;]*m|[\x00-\x08\u200b\u200e\u200f\u202a-\u202e\ufeff]")
-_NOT_SPEECH = re.compile(r"\[[^\[\]]*\]|^\([^()]*\)$|>>+|[♩♪♫♬🎵🎶]|^-(?=\s|[^\W\d])")
+_NOT_SPEECH = re.compile(r"\[[^\[\]]*\]:?|^\([^()]*\)$|>>+|[♩♪♫♬🎵🎶]|^-(?=\s|[^\W\d])")
 
 
 def strip_markup(text: str) -> str:
     return " ".join(_TAG.sub("", _BREAK.sub(" ", text)).split())
+
+
+def is_highlighted(text: str) -> bool:
+    """Whether markup sets a part of the text off from the rest."""
+    return sum(bool(part.strip()) for part in _TAG.split(text)) > 1
 
 
 def spoken_only(segments: Iterable[Segment]) -> list[Segment]:

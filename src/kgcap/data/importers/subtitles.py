@@ -1,100 +1,87 @@
-"""SRT and WebVTT. Subtitle libraries pass over a cue that they cannot read; here it is an error."""
+"""Subtitle files, by pysubs2. It would take a damaged cue or a comment for speech, so those go first."""
 
 import re
-from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from io import StringIO
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any
+
+from pysubs2 import Pysubs2Error, SSAFile
+from pysubs2.formats.subrip import SubripFormat
 
 from kgcap.data.delimited import line_error, parse_seconds
-from kgcap.data.importers.spoken_text import strip_markup
+from kgcap.data.importers.cues import Cue, from_substation, leave_out, well_timed
 from kgcap.errors import KgcapError
-from kgcap.store.transcripts import Segment
 
-FLASH = 0.05  # seconds; YouTube's automatic captions show each finished line again for 0.01
-
-_TIME = r"((?:\d{1,3}:)?\d\d?:\d\d(?:[.,]\d{1,6})?)"
-TIMING = re.compile(rf"{_TIME}\s*-->\s*{_TIME}(?:\s+[A-Za-z]\w*:\S+)*")
-_MEANT_AS_TIMING = re.compile(r"\d.*-->|-->|\d+:\d\d[:.,]\d+[.,]\d|\d\d:\d\d:|\d\d:\d\d\.\d{3}")
-_ASIDE = re.compile(r"NOTE(\s.*)?|STYLE|REGION")
-
-
-class _Cue(NamedTuple):
-    start: float
-    end: float
-    lines: list[str]
+_TIME = r"((?:\d{1,3}:[0-5]?\d|\d\d?):[0-5]\d(?:[.,]\d{1,6})?)"
+TIMING = re.compile(rf"^{_TIME} ?--> ?{_TIME}(?: [A-Za-z]\w*:\S+)*$", re.MULTILINE)
+_MEANT_AS_TIMING = re.compile(r"-?\d.*-->|-->|\d+:\d\d[:.,]\d+[.,]\d|\d\d:\d\d:|\d\d:\d\d\.\d{3}")
+_REVERSED = "0:01 --> 0:00"
+_ASIDE_OR_NAME = re.compile(
+    r"(?<=\n\n)(?:(?:(?:NOTE|WEBVTT)(?: .*)?|STYLE|REGION)\n(?:(?!\d.*-->).+\n)*|(?!.*-->).+\n(?=\d.*-->))"
+)
+_NUMBER_ALONE = re.compile(r"^(?!.*-->).+\n\n+(\d+)\n(?!\n*\S+ ?-->)", re.MULTILINE)
+_CUE_START = re.compile(r"^(?:\d+\n|(?<=\n\n)\d+\n+)?(\d\S* ?-->)", re.MULTILINE)
 
 
-def read_subtitles(path: Path, lines: Sequence[str]) -> list[Segment]:
-    first = next((line.strip() for line in lines if line.strip()), "")
-    webvtt = first.startswith("WEBVTT")
-    cues = list(_cues(path, lines, webvtt))
+class _Cues(SubripFormat):
+    """SRT and WebVTT alike. The times of single words, in YouTube's lines, begin no cue."""
+
+    TIMESTAMP = re.compile(rf"(?:^(?=\S+ ?-->)|--> ?){_TIME}")
+
+    @staticmethod
+    def timestamp_to_ms(groups: Any) -> int:
+        return round(1000 * parse_seconds(groups))
+
+
+def read_subtitles(path: Path, text: str) -> list[Cue]:
+    """SRT, WebVTT or SubStation, with single spaces and no space at the end of a line."""
+    first = text.lstrip().partition("\n")[0]
+    if first.lower() == "[script info]":
+        return _substation(path, text)
     if not first and path.suffix.lower() == ".vtt":  # an SRT file without speech is empty; WebVTT is not
         raise KgcapError(f"{path} is empty. Download it again, or write WEBVTT in it if there is no speech.")
-    if first and not cues and not webvtt:
+    if webvtt := first.startswith("WEBVTT"):
+        text = _ASIDE_OR_NAME.sub(lambda block: "\n" * block[0].count("\n"), text + "\n")
+    # pysubs2 takes any cue's last line of digits for the next cue's number, so each is given one.
+    numbered = _CUE_START.sub(r"\n0\n\1", _checked(path, text)) + "\n\n0"
+    events = SSAFile()
+    _Cues.from_file(events, StringIO(re.sub("\n\n+", "\n\n", numbered)), "srt", keep_html_tags=True)
+    if first and not events and not webvtt:
         raise KgcapError(
             f"{path} starts with {first!r:.80} and has no line like 00:00:01,000 --> 00:00:02,500. "
             "Give SRT or WebVTT, or end its name in .txt if it is plain text."
         )
-    cues = _without_repeats([cue for cue in cues if cue.lines])
-    return [Segment(cue.start, cue.end, " ".join(cue.lines)) for cue in cues]
+    return [
+        Cue(event.start / 1000, event.end / 1000, event.text.replace("\\N", "\n"))
+        for event in events
+        if event.duration >= 0
+    ]
 
 
-def _cues(path: Path, lines: Sequence[str], webvtt: bool) -> Iterator[_Cue]:
-    """What stands above the first cue is a header. A blank line alone does not end a cue's text."""
-    filled = [(number, line.strip().lstrip("\ufeff")) for number, line in enumerate(lines, 1) if line.strip()]
-    cue, aside, previous = None, False, -1
-    for (number, line), (next_number, next_line) in pairwise([*filled, (0, "")]):
-        opens_block, previous = number > previous + 1, number
-        if opens_block:
-            aside = webvtt and bool(_ASIDE.fullmatch(line))
-        is_timing = TIMING.fullmatch(line)
-        if is_timing or (not aside and _MEANT_AS_TIMING.match(line)):
-            if cue:
-                yield cue
-            cue, aside = _Cue(*_span(path, number, line), []), False
-            continue
-        if cue is None or aside:
-            continue
-        touches = next_number == number + 1
-        if _MEANT_AS_TIMING.match(next_line) and (
-            (line.isdecimal() and (touches or opens_block)) or (webvtt and touches and opens_block)
-        ):
-            continue  # the next cue's number or name
-        if opens_block and cue.lines and line.isdecimal():
-            raise line_error(
-                path,
-                number,
-                f"cue {line:.20} has no times. Add them, or copy the file again if it is cut short.",
-            )
-        if text := strip_markup(line):
-            cue.lines.append(text)
-    if cue:
-        yield cue
-
-
-def _span(path: Path, number: int, line: str) -> tuple[float, float]:
-    try:
-        start, end = map(parse_seconds, times.groups() if (times := TIMING.fullmatch(line)) else ("", ""))
-    except ValueError as error:
+def _checked(path: Path, text: str) -> str:
+    """The same lines, but that a cue whose times cannot be read ends before it starts."""
+    lines, faults, sound = text.split("\n"), [], 0
+    for index, line in enumerate(lines):
+        if (times := TIMING.match(line)) and parse_seconds(times[1]) <= parse_seconds(times[2]):
+            sound += 1
+        elif times or _MEANT_AS_TIMING.match(line):
+            fault = "ends before it starts" if times else "is not like 00:00:01.000 --> 00:00:02.500"
+            faults.append(f"line {index + 1}: {line!r:.80} {fault}")
+            lines[index] = _REVERSED
+    text = "\n".join(lines) + "\n"
+    if alone := _NUMBER_ALONE.search(text, max(text.find("-->"), 0)):
         raise line_error(
             path,
-            number,
-            f"cannot read the times {line!r:.80}. Write them like 00:00:01.000 --> 00:00:02.500, "
-            "on a line of their own.",
-        ) from error
-    if end < start:
-        raise line_error(path, number, f"the cue {line!r:.80} ends before it starts. Correct its times.")
-    return start, end
+            text.count("\n", 0, alone.end()),
+            f"cue {alone[1]:.20} has no times. Add them, or copy the file again if it is cut short.",
+        )
+    leave_out(path, faults, sound)
+    return text
 
 
-def _without_repeats(cues: list[_Cue]) -> list[_Cue]:
-    """In captions that scroll, a cue begins with the line that the one before it ended with."""
-    repeats = {
-        index
-        for index, (before, cue) in enumerate(pairwise(cues), 1)
-        if cue.lines[0] == before.lines[-1] and (len(cue.lines) > 1 or cue.end - cue.start < FLASH)
-    }
-    if 2 * len(repeats) <= len(cues) and all(cues[i].end - cues[i].start >= FLASH for i in repeats):
-        return cues  # they do not scroll: the line really is said twice
-    return [cue._replace(lines=cue.lines[1:]) if index in repeats else cue for index, cue in enumerate(cues)]
+def _substation(path: Path, text: str) -> list[Cue]:
+    try:
+        events = SSAFile.from_string(text).get_text_events()
+    except (Pysubs2Error, ValueError) as error:
+        raise KgcapError(f"{path} cannot be read as SubStation ({error!s:.200}). Save it as SRT.") from error
+    return well_timed(path, [(f"cue {n}", from_substation(event)) for n, event in enumerate(events, 1)])

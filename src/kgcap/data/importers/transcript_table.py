@@ -14,7 +14,9 @@ from kgcap.data.delimited import (
     read_rows,
     uses_decimal_comma,
 )
+from kgcap.data.importers.cues import Cue, well_timed
 from kgcap.data.importers.names import match_names
+from kgcap.data.importers.repeats import said_once
 from kgcap.data.importers.spoken_text import spoken_only
 from kgcap.errors import KgcapError
 from kgcap.store.transcripts import Segment
@@ -52,7 +54,8 @@ def read_from_table(path: Path, videos: Iterable[str]) -> tuple[dict[str, list[S
     transcripts = {}
     for video, name in names.items():
         try:
-            transcripts[video] = spoken_only(_segment(path, line, row, comma) for line, row in rows[name])
+            cues = [(f"line {line}", _cue(path, line, row, comma)) for line, row in rows[name]]
+            transcripts[video] = spoken_only(said_once(well_timed(path, cues)))
         except KgcapError as error:
             problems[video] = str(error)
     return transcripts, problems
@@ -71,9 +74,9 @@ def _header(path: Path) -> Header:
     return header
 
 
-def _segment(path: Path, line: int, row: dict[str, str], comma: bool) -> Segment:
+def _cue(path: Path, line: int, row: dict[str, str], comma: bool) -> Cue:
     if "start" not in row:
-        return Segment(0.0, 0.0, row["text"])
+        return Cue(0.0, 0.0, row["text"])
     times = []
     for key in ("start", "end"):
         try:
@@ -83,8 +86,8 @@ def _segment(path: Path, line: int, row: dict[str, str], comma: bool) -> Segment
                 path, line, f"the {key} {row[key]!r:.80} {error}. Times are seconds, 1:05.5 or 0:01:05."
             ) from error
     start, end = times
-    if not 0 <= start <= end:
+    if start < 0:
         raise line_error(
             path, line, f"the span {row['start']} to {row['end']} is not valid. Give 0 <= start <= end."
         )
-    return Segment(start, end, row["text"])
+    return Cue(start, end, row["text"])

@@ -1,26 +1,23 @@
-"""Transcripts from a folder or tar archive with a file for each video, or from one table."""
+"""Transcripts from a folder or tar archive of files, from one table, or from the videos."""
 
 import logging
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import TypeVar
 
 from kgcap.config.schema import Speech
-from kgcap.data.datasets.videos import EXTENSIONS, find_files
+from kgcap.data.datasets.videos import EXTENSIONS, _walk, find_files, find_videos
 from kgcap.data.delimited import reading_text
 from kgcap.data.importers.archives import is_archive, members
 from kgcap.data.importers.names import match_names, source_of
+from kgcap.data.importers.subtitle_track import read_track
 from kgcap.data.importers.transcript_file import read_transcript
+from kgcap.data.importers.transcript_names import WHAT, best_files
 from kgcap.data.importers.transcript_table import find_in_table, read_from_table
 from kgcap.errors import KgcapError
 from kgcap.store.status import Status, write_status
 from kgcap.store.transcripts import Segment, write_transcripts
 
-WHAT = "transcript (.srt, .vtt, .json or .txt)"
-VARIETIES = ("orig", "us", "gb")  # as in <id>.en-US.vtt
-
-Place = TypeVar("Place")
 Read = tuple[dict[str, list[Segment]], dict[str, str]]
 
 log = logging.getLogger(__name__)
@@ -29,9 +26,7 @@ log = logging.getLogger(__name__)
 def find(stage: str, settings: Speech, videos: Sequence[str]) -> tuple[dict[str, list[Path]], dict[str, str]]:
     source = source_of("speech", settings.source)
     if source.is_dir():
-        files, reasons = _best(
-            videos, settings.language, lambda ids, ends: find_files(source, ids, ends, WHAT)
-        )
+        files, reasons = _find_in_folder(source, videos, settings.language)
         return {video: [path] for video, path in files.items()}, reasons
     if is_archive(source):
         names, reasons = _find_in_archive(source, videos, settings.language)
@@ -50,7 +45,7 @@ def import_shard(
 ) -> None:
     source = source_of("speech", settings.source)
     if source.is_dir():
-        transcripts, problems = _read_files(videos)
+        transcripts, problems = _read_files(videos, settings.language)
     elif is_archive(source):
         transcripts, problems = _read_archive(source, list(videos), settings.language)
     else:
@@ -71,32 +66,31 @@ def import_shard(
     write_status(status_file, settings.model_dump(), Status(seconds, problems))
 
 
-def _best(
-    videos: Sequence[str],
-    language: str,
-    look_up: Callable[[Sequence[str], list[str]], tuple[dict[str, Place], dict[str, str]]],
-) -> tuple[dict[str, Place], dict[str, str]]:
-    """Look for one kind of file after another, as Whisper and downloaders write several for a video."""
-    kinds = [[f".{language}.srt"], [f".{language}.vtt"]]
-    kinds += [[f".{language}-{variety}.{kind}" for variety in VARIETIES] for kind in ("srt", "vtt")]
-    kinds += [
-        [f".{kind}", f".{language}.{kind}", *(f".{extension}.{kind}" for extension in EXTENSIONS)]
-        for kind in ("srt", "vtt", "json", "txt")
-    ]
-    found: dict[str, Place] = {}
-    reasons: dict[str, str] = {}
-    for endings in kinds:
-        # Every id goes into every search, so that `v_a` never takes a file that belongs to `a`.
-        places, why = look_up(videos, endings)
-        for video in videos:
-            if video not in found and not reasons.get(video, "").startswith("ambiguous"):
-                if video in places:
-                    found[video] = places[video]
-                else:
-                    reasons[video] = why[video]
-        if len(found) == len(videos):
-            break
-    return found, {video: reason for video, reason in reasons.items() if video not in found}
+def read_file(path: Path, language: str) -> list[Segment]:
+    """One video's transcript, or the video itself if it has a subtitle track."""
+    if is_video(path):
+        return read_track(path, language)
+    with reading_text(path), path.open("rb") as file:
+        return read_transcript(path, file)
+
+
+def is_video(path: Path) -> bool:
+    return path.suffix[1:].lower() in EXTENSIONS
+
+
+def _find_in_folder(
+    source: Path, videos: Sequence[str], language: str
+) -> tuple[dict[str, Path], dict[str, str]]:
+    """A video without a file of its own stands for itself, if it lies there too."""
+    names = (name for _, name in _walk(source))
+    files, reasons = best_files(
+        videos, language, names, lambda ids, ends: find_files(source, ids, ends, WHAT)
+    )
+    for video, path in find_videos(source, videos)[0].items() if reasons else ():
+        if is_video(path) and reasons.get(video, "").startswith("missing"):
+            files[video] = path
+            del reasons[video]
+    return files, reasons
 
 
 def _find_in_archive(
@@ -113,15 +107,14 @@ def _find_in_archive(
         }
         return match_names(source, stems, ids, WHAT)
 
-    return _best(videos, language, look_up)
+    return best_files(videos, language, names, look_up)
 
 
-def _read_files(videos: Mapping[str, Sequence[Path]]) -> Read:
+def _read_files(videos: Mapping[str, Sequence[Path]], language: str) -> Read:
     transcripts, problems = {}, {}
     for video, (path,) in videos.items():
         try:
-            with reading_text(path), path.open("rb") as file:
-                transcripts[video] = read_transcript(path, file)
+            transcripts[video] = read_file(path, language)
         except KgcapError as error:
             problems[video] = str(error)
     return transcripts, problems

@@ -1,0 +1,67 @@
+"""The JSON that speech recognisers write: Whisper's, whisper.cpp's, or a bare list of segments."""
+
+from pathlib import Path
+from typing import Any
+
+from pydantic import AliasChoices, AliasPath, Field, NonNegativeFloat, TypeAdapter, ValidationError
+
+from kgcap.data.datasets.sources import Shape, first_mismatch
+from kgcap.data.importers.cues import Cue, well_timed
+from kgcap.errors import KgcapError
+
+SLOWEST = 20  # seconds for each character; times in milliseconds give over 50
+
+
+class _Segment(Shape):
+    start: NonNegativeFloat = Field(validation_alias=AliasChoices("start", AliasPath("timestamp", 0)))
+    end: NonNegativeFloat = Field(validation_alias=AliasChoices("end", AliasPath("timestamp", 1)))
+    text: str
+
+    def cue(self) -> Cue:
+        return Cue(self.start, self.end, self.text)
+
+
+class _Lasting(Shape):
+    start: NonNegativeFloat
+    duration: float
+    text: str
+
+    def cue(self) -> Cue:
+        return Cue(self.start, round(self.start + self.duration, 6), self.text)
+
+
+class _CppSegment(Shape):
+    start: NonNegativeFloat = Field(validation_alias=AliasPath("offsets", "from"))
+    end: NonNegativeFloat = Field(validation_alias=AliasPath("offsets", "to"))
+    text: str
+
+    def cue(self) -> Cue:
+        return Cue(self.start / 1000, self.end / 1000, self.text)
+
+
+def read_recognised(path: Path, text: str) -> list[Cue]:
+    try:
+        segments = _segments(TypeAdapter(Any).validate_json(text))
+    except ValidationError as error:
+        raise KgcapError(
+            f"{path} is not Whisper's JSON {first_mismatch(error)}. Give what Whisper or whisper.cpp wrote, "
+            "or a list of segments that each have `start`, `end` and `text`."
+        ) from error
+    cues = well_timed(path, [(f"segment {n}", segment.cue()) for n, segment in enumerate(segments, 1)])
+    said = [cue for cue in cues if cue.text]
+    if sum(cue.end - cue.start for cue in said) > SLOWEST * sum(len(cue.text) for cue in said):
+        raise KgcapError(
+            f"{path} seems to count milliseconds, up to {said[-1].end:g}. Give times in seconds."
+        )
+    return cues
+
+
+def _segments(content: Any) -> list[Any]:
+    if isinstance(content, list):
+        first = content[0] if content and isinstance(content[0], dict) else {}
+        shape: Any = _Lasting if "duration" in first and "end" not in first else _Segment
+        return TypeAdapter(list[shape]).validate_python(content)
+    keys = content if isinstance(content, dict) else {}
+    key = next((key for key in ("segments", "chunks", "transcription") if key in keys), "segments")
+    shape = _CppSegment if key == "transcription" else _Segment
+    return TypeAdapter(dict[str, list[shape]]).validate_python({key: keys.get(key)})[key]
