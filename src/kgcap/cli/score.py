@@ -15,7 +15,7 @@ def register(subparsers: "argparse._SubParsersAction[argparse.ArgumentParser]") 
         "predictions",
         type=Path,
         metavar="PREDICTIONS",
-        help="JSON: COCO results, ActivityNet results, or {id: caption}",
+        help="JSON: COCO results, ActivityNet results, {id: caption} or {id: [caption]}",
     )
     parser.add_argument(
         "references",
@@ -41,6 +41,11 @@ def register(subparsers: "argparse._SubParsersAction[argparse.ArgumentParser]") 
         action="store_true",
         help="leave out, with a note, predictions that the references do not have",
     )
+    parser.add_argument(
+        "--segmented",
+        action="store_true",
+        help="spaces already mark the words of Chinese, Japanese or Thai (default: a character is a word)",
+    )
     parser.add_argument("--no-meteor", action="store_true", help="skip METEOR, the one slow metric")
     parser.add_argument("--json", action="store_true", help="print the scores as one JSON object")
     parser.set_defaults(run=run)
@@ -48,22 +53,18 @@ def register(subparsers: "argparse._SubParsersAction[argparse.ArgumentParser]") 
 
 def run(arguments: argparse.Namespace) -> None:
     from kgcap.evaluation.scoring.display import format_scores
+    from kgcap.evaluation.scoring.given_files import file_notes, read_given
     from kgcap.evaluation.scoring.levels import LEVELS
     from kgcap.evaluation.scoring.matching import match_predictions
     from kgcap.evaluation.scoring.predictions import read_predictions
-    from kgcap.evaluation.scoring.references import read_references
     from kgcap.evaluation.scoring.scores import score_levels
 
     predictions = read_predictions(arguments.predictions)
-    sets = [
-        references
-        for path in dict.fromkeys(arguments.references)
-        for references in read_references(path, arguments.level, arguments.format)
-    ]
+    sets = read_given(arguments.references, arguments.level, arguments.format, predictions)
     matching = match_predictions(
         arguments.predictions, predictions, sets, arguments.level, arguments.split, arguments.ignore_unknown
     )
-    scores = score_levels([LEVELS[arguments.level](matching)], with_meteor=not arguments.no_meteor)[0].record
-    if problems := [problem for references in sets for problem in references.problems]:
-        scores["notes"].append(f"Oddities in the references: {len(problems)}, such as {problems[0]}.")
+    items = LEVELS[arguments.level](matching, arguments.segmented)
+    scores = score_levels([items], with_meteor=not arguments.no_meteor)[0].record
+    scores["notes"] += file_notes(sets, matching)
     print(json.dumps(scores, indent=1) if arguments.json else format_scores(scores))

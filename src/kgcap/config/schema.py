@@ -19,7 +19,7 @@ from kgcap.config.captioners import NEW_STAGES, SPECS, check_names
 from kgcap.config.sections import Chosen, Name, Pretrained, Rate, Section, Share
 
 # The annotation formats that the workflow trains from. `kgcap.data.datasets.readers` has a reader for each.
-Format = Literal["youcook2", "activitynet", "msrvtt", "msvd", "vatex", "table"]
+Format = Literal["youcook2", "activitynet", "msrvtt", "msvd", "vatex", "vatex_zh", "table"]
 FORMATS = get_args(Format)
 Files = Annotated[
     list[str],

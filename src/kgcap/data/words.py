@@ -3,26 +3,30 @@
 import re
 from unicodedata import normalize
 
+import regex
 from nltk.tokenize import NLTKWordTokenizer
+
+from kgcap.utils.scripts import UNSPACED, spaced
 
 _TOKENIZER = NLTKWordTokenizer()
 _BARE_WORDS = re.compile("[a-z0-9 ]*")
 _FUSED = frozenset({"cannot", "gimme", "gonna", "gotta", "lemme", "wanna"})  # NLTK cuts these in two
 _CLITIC = re.compile(r" (?=(?:n't|'(?:s|m|d|re|ve|ll))(?: |$))")
+_NO_BREAK = regex.compile(rf"(?<={UNSPACED}\p{{M}}*) (?={UNSPACED})", regex.V1)
 
 
 def split_words(text: str) -> list[str]:
-    """NLTK's word tokens in lower case, without punctuation."""
+    """NLTK's word tokens in lower case, without punctuation. Without word breaks, each character is one."""
     text = normalize("NFC", text).lower().replace("\N{RIGHT SINGLE QUOTATION MARK}", "'")
     if _BARE_WORDS.fullmatch(text) and _FUSED.isdisjoint(words := text.split()):
         return words  # most text, on which NLTK is slow and changes nothing
-    tokens = _TOKENIZER.tokenize(text)
+    tokens = _TOKENIZER.tokenize(spaced(text))
     # NLTK leaves the stop on a word that ends any sentence but the last.
     return [token.rstrip(".") for token in tokens if any(character.isalnum() for character in token)]
 
 
 def join_words(words: list[str]) -> str:
-    return _CLITIC.sub("", " ".join(words))
+    return _NO_BREAK.sub("", _CLITIC.sub("", " ".join(words)))
 
 
 def node_name(text: str) -> str:

@@ -1,9 +1,13 @@
-"""Penn Treebank tokens as coco-caption makes them: lower case, clitics apart, punctuation dropped."""
+"""Penn Treebank tokens as coco-caption makes them: lower case, clitics apart, punctuation dropped.
+
+coco-caption takes a sentence without word breaks for one token. Here each of its characters is one.
+"""
 
 import re
 from collections.abc import Sequence
 
 from kgcap.metrics.ptb_rules import ABBREVIATION, FUSED, RULES
+from kgcap.utils.scripts import CHARACTER, lacks_word_breaks, spaced
 
 # No rule looks further ahead than this, which keeps the time linear in the length of any text.
 LONGEST_TOKEN = 256
@@ -16,17 +20,27 @@ _WORD_AND_STOP = re.compile(r"([A-Za-z]++)[.,](?=\n| [A-Za-z\n ])")
 
 def tokenize(caption: str) -> list[str]:
     """Return the tokens of one caption. Line breaks in it count as spaces."""
-    return _scan(_LINE_BREAK.sub(" ", caption) + "\n", "")
+    return _tokens(_LINE_BREAK.sub(" ", caption) + "\n", "")
 
 
-def tokenize_all(captions: Sequence[str]) -> list[list[str]]:
+def tokenize_all(captions: Sequence[str], segmented: bool = False) -> list[list[str]]:
     """Return the tokens of captions that coco-caption would pass to its tokenizer together, in this order.
 
     It reads them as one text, so a caption's last stop can depend on the caption after it: "plan B." loses
     the stop before "The ...", and keeps it before "Two ...".
+
+    In `segmented` captions, spaces mark the words in every script.
     """
     lines = [_LINE_BREAK.sub(" ", caption) + "\n" for caption in captions]
-    return [_scan(line, following) for line, following in zip(lines, [*lines[1:], ""], strict=False)]
+    split = _scan if segmented else _tokens
+    return [split(line, following) for line, following in zip(lines, [*lines[1:], ""], strict=False)]
+
+
+def _tokens(line: str, following: str) -> list[str]:
+    if not lacks_word_breaks(line):
+        return _scan(line, following)
+    parts = enumerate(CHARACTER.split(spaced(line)))
+    return [token for place, part in parts for token in ([part] if place % 2 else _scan(part + "\n", ""))]
 
 
 def _scan(line: str, following: str) -> list[str]:

@@ -1,5 +1,7 @@
 """Scripts other than Latin, and those among them that put no space between words."""
 
+from collections.abc import Callable, Sequence
+
 import regex
 
 # Unicode's class SA is Thai, Lao, Khmer, Burmese and their kin. The long vowel mark belongs to both kanas.
@@ -18,6 +20,10 @@ def lacks_word_breaks(text: str) -> bool:
 def is_not_latin(text: str) -> bool:
     """Whether it holds a word in another script. One stray letter is none."""
     return not text.isascii() and bool(_NOT_LATIN.search(text))
+
+
+def mostly(test: Callable[[str], bool], texts: Sequence[str]) -> bool:
+    return 2 * sum(map(test, texts)) > len(texts)
 
 
 def spaced(text: str) -> str:

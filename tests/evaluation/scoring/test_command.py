@@ -19,6 +19,9 @@ RESULTS = {
 }
 SHAPES = {
     "mapping": PERFECT,
+    "lists": {name: [text] for name, text in PERFECT.items()},
+    "coco-caption": {name: [{"caption": text}] for name, text in PERFECT.items()},
+    "extensions": {name.replace("#", ".MP4#"): text for name, text in PERFECT.items()},
     "coco": [{"image_id": name, "caption": text} for name, text in PERFECT.items()],
     "activitynet": {"version": "1.0", "results": RESULTS, "external_data": {}},
 }
@@ -155,7 +158,8 @@ def test_wordless_predictions_are_scored_and_noted(scores_of, write, references)
         ([{"image_id": "soup#0"}], "at 0/caption"),
         ([{"image_id": "soup#0", "caption": None}], "at 0/caption"),
         (["a man"], "at 0: Input should be an object"),
-        ({"soup#0": ["a", "b"]}, "at soup#0"),
+        ({"soup#0": ["a", "b"]}, "2 predictions for 'soup#0'"),
+        ({"soup#0": [1]}, "at soup#0/0"),
         ({"database": {}}, "Predictions come before the references"),
         ({"results": {"soup": [{"sentence": "a", "timestamp": [1]}]}}, "results/soup/0/timestamp"),
         (3, "the top level"),
@@ -199,3 +203,38 @@ def test_the_program_prints_json_and_never_imports_torch(write, references):
     assert json.loads(done.stdout)["cider"] == pytest.approx(1000)
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "numpy" in imported and "torch" not in imported
+
+
+def test_a_huge_prediction_is_refused(scores_of, write, references):
+    with pytest.raises(KgcapError, match=r"p.json: a caption of soup#0 has 1,000,000 characters"):
+        scores_of(write("p.json", {"soup#0": "a," * 500_000}), references)
+
+
+@pytest.mark.parametrize("level", ["micro", "paragraph"])
+@pytest.mark.parametrize(("predicted", "annotated"), [("", ".mp4"), (".webm", ""), (".avi", ".mp4")])
+def test_ids_match_with_or_without_an_extension(scores_of, write, level, predicted, annotated):
+    first = write("1.json", {f"a{annotated}": ["a cat", "a kitten"], f"b.1{annotated}": ["a dog"]})
+    second = write("2.json", {"b.1": [{"caption": "the puppy"}]})
+    predictions = write("p.json", {f"a{predicted}": "a kitten", f"b.1{predicted}": "the puppy"})
+    scores = scores_of(predictions, first, second, "--level", level)
+    assert (scores["rouge_l"], scores["coverage"]["total"]) == (pytest.approx(100), 2)
+
+
+@pytest.mark.parametrize(
+    ("predicted", "annotated"), [(["a"], ["a.mp4", "a.avi"]), (["a", "a.mp4"], ["a"]), (["a.1"], ["a"])]
+)
+def test_an_id_that_could_be_another_video_is_unknown(scores_of, write, predicted, annotated):
+    with pytest.raises(KgcapError, match="are not in the references"):
+        scores_of(
+            write("p.json", dict.fromkeys(predicted, "x")), write("r.json", dict.fromkeys(annotated, "x"))
+        )
+
+
+def test_a_second_system_is_not_taken_for_references(scores_of, write, references):
+    first, second = write("first.json", PERFECT), write("second.json", PERFECT)
+    with pytest.raises(KgcapError, match=r"second.json looks like a second system"):
+        scores_of(first, second, references)
+    other = write("other.json", {"stew": "boil"})
+    assert f"No prediction is scored against {other}." in scores_of(first, references, other)["notes"]
+    third = write("third.json", PERFECT)
+    assert f"All of these count as references: {second}, {third}." in scores_of(first, second, third)["notes"]

@@ -37,6 +37,11 @@ def label(tmp_path_factory):
     return run
 
 
+def test_captions_in_another_script_are_refused(label):
+    with pytest.raises(KgcapError, match=r"not in Latin script.*captioner\.backend: textkg"):
+        label([clip("one", "train", "一只狗在海滩上奔跑")])
+
+
 def test_labels_and_statistics(label):
     others = [clip("three", "test", "a zebra runs", "an okapi"), clip("four", "holdout", "it is")]
     path, statistics = label([*others, *TRAINING])
@@ -74,7 +79,7 @@ def test_other_splits_do_not_reach_the_labels(label, vocabulary, split, caption)
 
 @given(caption=CAPTIONS)
 def test_training_vocabulary_has_just_what_captions_and_labels_need(label, caption):
-    clips = [clip("one", "train", caption)]
+    clips = [clip("one", "train", caption), clip("two", "test", "a man")]
     whole = Pieces(read_labels(label(clips)[0]).pieces)
     labels = read_labels(label(clips, "training")[0])
     expected = [whole.names[index] for index in whole.encode(caption)]

@@ -14,7 +14,8 @@ from kgcap.errors import KgcapError
 from kgcap.store.clips import Clip
 
 SPLITS = ("train", "holdout", "val", "test")
-NAMED_BY_SPLIT = ("activitynet", "vatex")  # their files do not say which split they hold, but their names do
+# Their files do not say which split they hold, but their names do.
+NAMED_BY_SPLIT = ("activitynet", "vatex", "vatex_zh")
 
 
 class AnnotationFile(NamedTuple):

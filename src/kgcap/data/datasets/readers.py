@@ -3,10 +3,11 @@
 A reader is a module with `recognises(source) -> bool` and `read(source, problems) -> list[Clip]`.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from kgcap.data.datasets import activitynet, coco, msrvtt, msvd, paragraphs, table, vatex, youcook2
+from kgcap.data.datasets import activitynet, coco, msrvtt, msvd, paragraphs, table, vatex, vatex_zh, youcook2
 from kgcap.data.datasets.sources import Source
 from kgcap.errors import KgcapError
 from kgcap.store.clips import Clip
@@ -17,6 +18,7 @@ READERS = {  # in the order in which they are tried
     "msrvtt": msrvtt,
     "youcook2": youcook2,
     "activitynet": activitynet,
+    "vatex_zh": vatex_zh,
     "vatex": vatex,
     "coco": coco,
     "paragraphs": paragraphs,
@@ -43,12 +45,16 @@ def read_annotations(path: Path, format: str | None = None) -> Annotations:
     if not clips:
         raise KgcapError(f"{path}, read as {format}, holds no captions. Give a file that has some.")
     for clip in clips:
-        if (longest := max(map(len, clip.captions), default=0)) > LONGEST_CAPTION:
-            raise KgcapError(
-                f"{path}: a caption of {clip.id} has {longest:,} characters, and the limit is "
-                f"{LONGEST_CAPTION:,}. Shorten it, or look for a quote that is not closed."
-            )
+        check_length(path, clip.id, clip.captions)
     return Annotations(format, clips, [f"{path}: {problem}" for problem in problems])
+
+
+def check_length(path: Path, name: str, captions: Iterable[str]) -> None:
+    if (longest := max(map(len, captions), default=0)) > LONGEST_CAPTION:
+        raise KgcapError(
+            f"{path}: a caption of {name:.80} has {longest:,} characters, and the limit is "
+            f"{LONGEST_CAPTION:,}. Shorten it, or look for a quote that is not closed."
+        )
 
 
 def _detect(source: Source) -> str:

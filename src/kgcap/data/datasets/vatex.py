@@ -8,6 +8,7 @@ from kgcap.store.clips import Clip
 class _Video(Shape):
     videoID: Name
     enCap: list[str] | None = None
+    chCap: list[str] | None = None
 
 
 def recognises(source: Source) -> bool:
@@ -15,6 +16,7 @@ def recognises(source: Source) -> bool:
     return isinstance(first, dict) and "videoID" in first
 
 
-def read(source: Source, problems: list[str]) -> list[Clip]:
+def read(source: Source, problems: list[str], key: str = "enCap") -> list[Clip]:
     videos = source.parse(list[_Video], "VATEX")
-    return whole_videos(((video.videoID, text) for video in videos for text in video.enCap or [""]), problems)
+    captions = ((video.videoID, text) for video in videos for text in getattr(video, key) or [""])
+    return whole_videos(captions, problems)

@@ -7,16 +7,21 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import islice, zip_longest
 
+import regex
+
 from kgcap.evaluation.scoring.matching import Matching
 from kgcap.metrics.ptb import tokenize_all
 from kgcap.store.clips import Clip
+from kgcap.utils.scripts import is_not_latin, lacks_word_breaks, mostly, spaced
 
 _WORD = re.compile("[A-Za-z]+")
+_ANY_WORD = regex.compile(r"[\p{L}\p{M}]+")
 
 
 @dataclass(frozen=True)
 class Items:
     level: str
+    tokenizer: str
     split: str | None
     ids: list[str]
     videos: list[str]  # of each item
@@ -28,8 +33,11 @@ class Items:
     notes: list[str]
 
 
-def micro_items(matching: Matching) -> Items:
-    """Make an item of each predicted clip, with its captions from all reference files."""
+def micro_items(matching: Matching, segmented: bool = False) -> Items:
+    """Make an item of each predicted clip, with its captions from all reference files.
+
+    In `segmented` text, spaces mark the words in every script.
+    """
     captions: dict[str, list[str]] = defaultdict(list)
     for clips in matching.references:
         for clip in clips:
@@ -37,56 +45,68 @@ def micro_items(matching: Matching) -> Items:
     predicted = {match.clip.id: match.caption for match in matching.matches if match.clip}
     videos = {clip.id: clip.video for clips in matching.references for clip in clips}
     ids = [name for name in captions if name in predicted]
-    tokens = iter(tokenize_all([caption for name in ids for caption in captions[name]]))
+    tokens = iter(tokenize_all([caption for name in ids for caption in captions[name]], segmented))
+    by_character = _character_note(matching, segmented)
     return Items(
         level="micro",
+        tokenizer="ptb+char" if by_character else "ptb",
         split=matching.split,
         ids=ids,
         videos=[videos[name] for name in ids],
-        candidates=tokenize_all([predicted[name] for name in ids]),
+        candidates=tokenize_all([predicted[name] for name in ids], segmented),
         references=[list(islice(tokens, len(captions[name]))) for name in ids],
-        sentences=_sentences(matching),
+        sentences=_sentences(matching, segmented),
         missing=[name for name in captions if name not in predicted],
         total=len(captions),
         notes=[
             *matching.notes,
+            *by_character,
+            *_script_note(matching),
             *_accent_note(matching),
             *_gap_note(captions.keys() - predicted, "clips", "are left out"),
         ],
     )
 
 
-def paragraph_items(matching: Matching) -> Items:
+def paragraph_items(matching: Matching, segmented: bool = False) -> Items:
     """Make an item of each video of the references, as MART's evaluation does."""
     paragraphs: dict[str, list[list[str]]] = defaultdict(list)
     for clips in matching.references:
         for video, timeline in _timelines(clips).items():
             for captions in zip_longest(*(clip.captions for clip in timeline), fillvalue=""):
-                paragraphs[video].append(paragraph_tokens(" ".join(captions)))
-    sentences = _sentences(matching)
+                paragraphs[video].append(paragraph_tokens(" ".join(captions), segmented))
+    sentences = _sentences(matching, segmented)
     missing = [video for video in paragraphs if video not in sentences]
+    by_character = _character_note(matching, segmented)
+    letters = "any-letters" if any(map(is_not_latin, _texts(matching))) else "letters"
     return Items(
         level="paragraph",
+        tokenizer=f"{letters}+char" if by_character else letters,
         split=matching.split,
         ids=list(paragraphs),
         videos=list(paragraphs),
-        candidates=[paragraph_tokens(" ".join(sentences.get(video, ()))) for video in paragraphs],
+        candidates=[paragraph_tokens(" ".join(sentences.get(video, ())), segmented) for video in paragraphs],
         references=list(paragraphs.values()),
         sentences=sentences,
         missing=missing,
         total=len(paragraphs),
         notes=[
             *matching.notes,
+            *by_character,
+            *_script_note(matching),
             *_accent_note(matching),
             *_gap_note(set(missing), "videos", "count as empty text"),
         ],
     )
 
 
-LEVELS: dict[str, Callable[[Matching], Items]] = {"micro": micro_items, "paragraph": paragraph_items}
+LEVELS: dict[str, Callable[[Matching, bool], Items]] = {"micro": micro_items, "paragraph": paragraph_items}
 
 
-def paragraph_tokens(text: str) -> list[str]:
+def paragraph_tokens(text: str, segmented: bool = False) -> list[str]:
+    """MART keeps only a to z, which would leave nothing of another script."""
+    if is_not_latin(text):
+        return _ANY_WORD.findall((text if segmented else spaced(text)).lower())
     return [word.lower() for word in _WORD.findall(text)]
 
 
@@ -97,10 +117,10 @@ def _timelines(clips: list[Clip]) -> dict[str, list[Clip]]:
     return {video: sorted(own, key=lambda clip: clip.start or 0.0) for video, own in videos.items()}
 
 
-def _sentences(matching: Matching) -> dict[str, list[str]]:
+def _sentences(matching: Matching, segmented: bool) -> dict[str, list[str]]:
     videos: dict[str, list[str]] = defaultdict(list)
     for match in sorted(matching.matches, key=lambda match: match.order):
-        videos[match.video].append(match.caption)
+        videos[match.video].append(match.caption if segmented else spaced(match.caption))
     return dict(sorted(videos.items()))
 
 
@@ -110,11 +130,38 @@ def _gap_note(missing: set[str], unit: str, fate: str) -> list[str]:
     return [f"{unit.capitalize()} without a prediction {fate}: {len(missing)}, such as {min(missing)!r}."]
 
 
+def _references(matching: Matching) -> list[str]:
+    return [caption for clips in matching.references for clip in clips for caption in clip.captions]
+
+
+def _texts(matching: Matching) -> list[str]:
+    return [*(match.caption for match in matching.matches), *_references(matching)]
+
+
+def _character_note(matching: Matching, segmented: bool) -> list[str]:
+    if segmented or not (odd := list(filter(lacks_word_breaks, _texts(matching)))):
+        return []
+    return [
+        f"Captions in a script without word breaks: {len(odd)}, such as {odd[0]!r:.80}. Each character is "
+        "a word here, so scores on segmented words differ. `kgcap score --segmented` goes by your own spaces."
+    ]
+
+
+def _script_note(matching: Matching) -> list[str]:
+    predicted = mostly(is_not_latin, [match.caption for match in matching.matches])
+    wanted = mostly(is_not_latin, _references(matching))
+    if predicted == wanted:
+        return ["The captions are not in Latin script, and METEOR is set for English."] * wanted
+    latin, other = ("references", "predictions") if predicted else ("predictions", "references")
+    return [
+        f"The {latin} are in Latin script and the {other} are not, so the scores say nothing. "
+        "Give references in the predictions' language."
+    ]
+
+
 def _accent_note(matching: Matching) -> list[str]:
     """Warn of accents stored apart from their letters. Joining them would depart from coco-caption."""
-    texts = [match.caption for match in matching.matches]
-    texts += (caption for clips in matching.references for clip in clips for caption in clip.captions)
-    odd = [text for text in texts if not unicodedata.is_normalized("NFC", text)]
+    odd = [text for text in _texts(matching) if not unicodedata.is_normalized("NFC", text)]
     if not odd:
         return []
     return [

@@ -8,6 +8,7 @@ from pathlib import Path
 from kgcap.errors import KgcapError
 from kgcap.evaluation.scoring.predictions import Prediction
 from kgcap.evaluation.scoring.references import ReferenceSet
+from kgcap.evaluation.scoring.spelling import agreeing, respelt
 from kgcap.store.clips import Clip
 
 # Seconds by which a timestamp may differ from its clip's: annotated ends are cut to the video's duration.
@@ -39,6 +40,8 @@ def match_predictions(
     ignore_unknown: bool = False,
 ) -> Matching:
     """Pair the predictions read from `path` with the references. Each one left out is an error or a note."""
+    sets = agreeing(sets)
+    predictions = respelt(predictions, sets)
     if level == "micro":
         _check_ids_agree(sets)
     index = _Index(sets)

@@ -7,6 +7,8 @@ from typing import Annotated, Any, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Strict, StringConstraints, TypeAdapter, ValidationError
 
+from kgcap.data.datasets.paragraphs import Captions
+from kgcap.data.datasets.readers import check_length
 from kgcap.data.datasets.sources import first_mismatch, load_json
 from kgcap.errors import KgcapError
 from kgcap.store.files import FORMAT_VERSION, HEADER_KEY
@@ -16,7 +18,7 @@ _Id = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 _Text = Annotated[str, Strict()]
 
 SHAPES = (
-    '[{"image_id": ID, "caption": TEXT}, ...], {ID: TEXT, ...} or '
+    '[{"image_id": ID, "caption": TEXT}, ...], {ID: TEXT, ...}, {ID: [TEXT], ...} or '
     '{"results": {VIDEO: [{"sentence": TEXT, "timestamp": [START, END]}, ...]}}'
 )
 
@@ -66,13 +68,18 @@ def read_predictions(path: Path) -> list[Prediction]:
             for entry in entries
         ]
     else:
-        captions = _parse(path, dict[str, _Text], content)
-        predictions = [Prediction(caption, name.strip()) for name, caption in captions.items()]
+        captions = _parse(path, dict[str, Captions], content).items()
+        predictions = [Prediction(text, name.strip()) for name, texts in captions for text in texts or [""]]
     if not predictions:
         raise KgcapError(f"{path} holds no predictions. Give a file of {SHAPES}.")
     name, count = Counter(p.id or place for place, p in enumerate(predictions)).most_common(1)[0]
     if count > 1:
-        raise KgcapError(f"{path} has {count} predictions for {name!r}. Keep one for each clip.")
+        raise KgcapError(
+            f"{path} has {count} predictions for {name!r}. Keep one for each clip, "
+            "and name the predictions before the references."
+        )
+    for prediction in predictions:
+        check_length(path, prediction.id or prediction.video or "", [prediction.caption])
     return predictions
 
 

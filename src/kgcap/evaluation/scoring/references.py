@@ -12,6 +12,7 @@ class ReferenceSet:
     path: Path
     clips: list[Clip]
     problems: list[str] = field(default_factory=list)
+    format: str | None = None
 
 
 def read_references(path: Path, level: str, format: str | None = None) -> list[ReferenceSet]:
@@ -19,4 +20,4 @@ def read_references(path: Path, level: str, format: str | None = None) -> list[R
         sets = read_reference_sets(path)
         return [ReferenceSet(path, clips) for clips in (sets[:1] if level == "micro" else sets)]
     annotations = read_annotations(path, format)
-    return [ReferenceSet(path, annotations.clips, annotations.problems)]
+    return [ReferenceSet(path, annotations.clips, annotations.problems, annotations.format)]

@@ -12,8 +12,6 @@ from kgcap.metrics.ngrams import Floats, count_ngrams
 from kgcap.store.sums import Sums, by_video
 from kgcap.utils.digests import digest
 
-TOKENIZERS = {"micro": "ptb", "paragraph": "letters"}
-
 
 class Scored(NamedTuple):
     record: dict[str, Any]
@@ -41,7 +39,7 @@ def signature(items: Items) -> str:
     counts = sorted({len(group) for group in items.references})
     references = digest(sorted(sorted(group) for group in items.references))[:6]
     return (
-        f"level:{items.level}|tok:{TOKENIZERS[items.level]}"
+        f"level:{items.level}|tok:{items.tokenizer}"
         f"|refs:{'-'.join(map(str, dict.fromkeys([counts[0], counts[-1]])))}@{references}"
         f"|cover:{items.total - len(items.missing)}/{items.total}|kgcap:{version('kgcap')}"
     )
@@ -91,4 +89,9 @@ def _warnings(items: Items) -> list[str]:
     pairs = zip(items.ids, items.candidates, strict=True)
     if wordless := [name for name, tokens in pairs if not tokens and name not in absent]:
         notes.append(f"Predictions with no words once tokenized: {len(wordless)}, such as {wordless[0]!r}.")
+    if blank := [name for name, group in zip(items.ids, items.references, strict=True) if not any(group)]:
+        notes.append(
+            f"References with no words once tokenized: {len(blank)}, such as {blank[0]!r}. "
+            "There, a prediction without words gets a ROUGE-L of 100, and any other gets 0."
+        )
     return notes

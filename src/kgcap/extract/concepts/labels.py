@@ -10,11 +10,13 @@ from statistics import fmean
 from kgcap.config.backends import load_backend
 from kgcap.config.schema import Concepts
 from kgcap.data.wordpieces import Pieces
+from kgcap.errors import KgcapError
 from kgcap.extract.concepts.wordpieces import read_pieces
 from kgcap.store.clips import Clip, read_clips
 from kgcap.store.concepts import MARKS, ConceptLabels, write_labels
 from kgcap.store.files import write_json
 from kgcap.utils.progress import progress
+from kgcap.utils.scripts import is_not_latin, mostly
 
 log = logging.getLogger(__name__)
 
@@ -30,7 +32,8 @@ def label_concepts(clips: Path, settings: Concepts, labels: Path, statistics: Pa
     """Training reads `labels`, which only training captions reach. `statistics` is for scoring alone."""
     pieces, tagger = Pieces(read_pieces(settings.model)), load_backend("concepts", settings)
     splits: dict[str | None, list[Labelled]] = {}
-    for clip in progress(read_clips(clips), "clips"):
+    _check_script(annotated := read_clips(clips))
+    for clip in progress(annotated, "clips"):
         kept, dropped = whole_pieces(tagger.concepts(clip.captions), pieces)
         splits.setdefault(clip.split, []).append(Labelled(clip, sorted(kept), dropped))
     summaries = {split: _summary(items) for split, items in splits.items()}
@@ -59,6 +62,15 @@ def whole_pieces(words: Iterable[str], pieces: Pieces) -> tuple[set[str], set[st
         else:
             dropped.add(word)
     return kept, dropped
+
+
+def _check_script(clips: list[Clip]) -> None:
+    captions = [caption for clip in clips for caption in clip.captions]
+    if mostly(is_not_latin, captions):
+        raise KgcapError(
+            f"The captions are not in Latin script, as in {next(filter(is_not_latin, captions))!r:.80}, and "
+            "CAT's concepts and WordPieces are English. Set `captioner.backend: textkg`, without concepts."
+        )
 
 
 def _used(training: list[Labelled], pieces: Pieces) -> list[str]:
