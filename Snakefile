@@ -7,9 +7,8 @@ from pathlib import Path
 from snakemake.utils import min_version
 
 from kgcap.config.captioners import NEW_INPUTS, NEW_WEIGHTS
-from kgcap.errors import KgcapError
+from kgcap.errors import WORKFLOW_PROCESS, KgcapError
 from kgcap.utils.home import HOME, RESOURCES
-from kgcap.workflow.jobs import WORKFLOW_PROCESS
 from kgcap.workflow.planning import layout
 from kgcap.workflow.planning.experiments import ExperimentTasks
 from kgcap.workflow.preflight.checks import list_missing

@@ -5,9 +5,9 @@ import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from kgcap.errors import KgcapError
+from kgcap.errors import WORKFLOW_PROCESS, KgcapError
 from kgcap.renamed import Aliases
-from kgcap.utils import telemetry
+from kgcap.utils import memory, telemetry
 from kgcap.utils.home import SNAKEFILE
 
 if TYPE_CHECKING:
@@ -21,6 +21,8 @@ __all__ = ["SNAKEFILE", "KgcapError", "load_cat", "load_graph", "load_model"]
 # The command, the Snakefile and every job import this package before any library.
 telemetry.turn_off()
 sys.meta_path.append(Aliases())
+if WORKFLOW_PROCESS in os.environ:
+    memory.tell_when_uncaught()
 
 
 def load_model(folder: str | os.PathLike[str]) -> "Model":

@@ -4,6 +4,7 @@ import errno
 import os
 
 TOLD = 65  # the exit status of a job that has printed its cause and remedy
+WORKFLOW_PROCESS = "KGCAP_WORKFLOW_PROCESS"  # the variable with the id of the Snakemake that starts a job
 
 _SPACE = "Free some space and run the command again; what is finished is kept."
 _ELSEWHERE = "Mend the permissions, or work in a folder of your own."

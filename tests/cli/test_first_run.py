@@ -28,6 +28,7 @@ def test_models_and_a_report_come_out_and_only_the_bad_files_are_skipped(trained
     assert "Traceback" not in trained.said
     assert "clip will be skipped, ambiguous: 2 files" in trained.said
     assert "8 videos or clips gave no frames" in trained.said
+    assert "videos or clips were skipped" in trained.said.splitlines()[-1]
     assert "kgcap caption VIDEO --model results/runs/cat/model" in trained.said
     report = trained.read("results/data/*/frames/*/skipped.json")
     assert report["videos"].keys() == {*BAD, "clip"}

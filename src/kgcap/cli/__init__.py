@@ -10,6 +10,7 @@ from importlib.metadata import version
 
 from kgcap.cli import caption, check, convert, dataset, graphml, init, run, score, show
 from kgcap.errors import KgcapError, explain_system_error
+from kgcap.utils.memory import explain_memory
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -35,13 +36,17 @@ def main(argv: Sequence[str] | None = None) -> int:
         _drop_output()
         return 128 + signal.SIGPIPE
     except KgcapError as error:
-        print(f"error: {error}", file=sys.stderr)
+        print(f"error: {explain_memory(error) or error}", file=sys.stderr)
     except OSError as error:
-        print(f"error: {explain_system_error(error) or error}", file=sys.stderr)
+        print(f"error: {explain_memory(error) or explain_system_error(error) or error}", file=sys.stderr)
         try:
             sys.stdout.flush()
         except OSError:
             _drop_output()
+    except Exception as error:
+        if not (message := explain_memory(error)):
+            raise
+        print(f"error: {message}", file=sys.stderr)
     return 1
 
 

@@ -10,8 +10,10 @@ from typing import Any
 
 from kgcap.errors import TOLD, KgcapError, explain_system_error
 from kgcap.utils.home import SNAKEFILE
+from kgcap.utils.memory import REMEDY, explain_memory
 
-CHATTER = re.compile("Select jobs|Using |Assuming |Conda environments: ignored|Complete log")
+CHATTER = re.compile("Select jobs|Using |Assuming |Conda environments: ignored|Complete log|Elapsed time")
+KILLED = re.compile(r"SIGKILL|non-zero exit status 137\b|OUT_OF_MEMORY")
 
 
 def register(subparsers: Any) -> None:
@@ -81,6 +83,14 @@ class Plainly(logging.Filter):
             return not event.startswith(("job_", "resources_", "workflow_")) and not CHATTER.match(text)
         if event == "job_error":
             self.logs |= dict.fromkeys(map(str, getattr(record, "log", [])))
+        if KILLED.search(text):
+            rule = "".join(f" of {name}" for name in re.findall(r"in rule (\w+)", text)[:1])
+            print(
+                f"error: A job{rule} was killed, as happens when memory runs out. {REMEDY}", file=sys.stderr
+            )
+            if "CalledProcessError" in text:  # Slurm's report has more to say
+                self._told = True
+                return False
         if "CalledProcessError" in text:
             told = bool(re.search(rf"non-zero exit status ({TOLD}|130)\b", text))
             self._told, self._untold = self._told or told, self._untold or not told
@@ -90,11 +100,17 @@ class Plainly(logging.Filter):
                 "error: This folder is locked, by a run that is going on or by one that was killed. "
                 "If none is going on, run `kgcap run --unlock`, and then your command again."
             )
+        elif "ProtectedOutputException" in text:
+            file = text.rpartition("affected files:")[2].strip().partition("\n")[0]
+            record.msg = (
+                f"error: {file} must be made again, and it is read-only. "
+                "Allow writing, as with `chmod -R u+w results`, or work in a copy of the folder."
+            )
         elif unknown := re.search(r"No rule to produce (.*?) \(if you use", text):
             record.msg = f"error: {unknown[1]} is no target. `kgcap run --list-target-rules` names them all."
         elif isinstance(cause := getattr(sys.exception(), "__cause__", None), KgcapError):
             record.msg, self._told = f"error: {cause}", True
             return True
-        elif message := explain_system_error(sys.exception()):
+        elif message := explain_memory(sys.exception()) or explain_system_error(sys.exception()):
             record.msg = f"error: {message}"
         return self._untold or not self._told

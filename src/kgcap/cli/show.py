@@ -16,10 +16,10 @@ def register(subparsers: Any) -> None:
 def run(arguments: Namespace) -> None:
     from kgcap.data.datasets.sources import load_json
     from kgcap.evaluation.scoring.display import format_scores
-    from kgcap.store.files import read_json
+    from kgcap.store.files import Entries, read_json
     from kgcap.workflow.reruns.outdated import why_outdated
 
-    scores = read_json(arguments.folder / "scores.json", "scores")
+    scores = Entries(path := arguments.folder / "scores.json", read_json(path, "scores"))
     shown = load_json(arguments.folder / "predictions.json")[: arguments.captions]
     width = max((len(entry["image_id"]) for entry in shown), default=0)
     for entry in shown:

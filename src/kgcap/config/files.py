@@ -1,12 +1,16 @@
 """Configuration files, read as Snakemake reads them."""
 
 from collections.abc import Mapping, Sequence
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 import yaml
 
 from kgcap.errors import KgcapError
+
+MOST_GROWTH = 500_000  # characters that aliases may add to a file
+VALUE_SIZE = 10  # what each value counts, besides its text
 
 
 def read_config_files(paths: Sequence[Path]) -> dict[str, Any]:
@@ -19,9 +23,14 @@ def read_config_files(paths: Sequence[Path]) -> dict[str, Any]:
                 "or name a configuration with --configfile."
             )
         try:
-            _refuse_repeated_keys(path)
-            content = yaml.safe_load(path.read_bytes())
-        except (OSError, yaml.YAMLError, RecursionError) as error:
+            content = _load(path)
+        except UnicodeDecodeError as error:
+            raise KgcapError(f"{path} is not UTF-8 text. Save it again as UTF-8.") from error
+        except RecursionError as error:
+            raise KgcapError(
+                f"Cannot read {path}: it is too deep, or an alias (*name) lies inside itself. Flatten it."
+            ) from error
+        except (OSError, yaml.YAMLError) as error:
             raise KgcapError(
                 f"Cannot read {path}: {error}\nCorrect it, or name another with --configfile."
             ) from error
@@ -31,22 +40,58 @@ def read_config_files(paths: Sequence[Path]) -> dict[str, Any]:
     return typed
 
 
-def _refuse_repeated_keys(path: Path) -> None:
+def _load(path: Path) -> Any:
+    text = path.read_text("utf-8-sig")
+    loader = yaml.SafeLoader(text)
+    loader.name = str(path)
+    if (root := loader.get_single_node()) is None:
+        return None
+
+    @cache
+    def size(node: yaml.Node) -> int:
+        """In characters, once every alias is written out. An alias inside itself ends in RecursionError."""
+        if isinstance(node, yaml.ScalarNode):
+            _value(path, loader, node)
+            return len(node.value) + VALUE_SIZE
+        if isinstance(node, yaml.SequenceNode):
+            return sum(map(size, node.value)) + VALUE_SIZE
+        total = sum(size(key) + size(value) for key, value in node.value)
+        _refuse_repeated_keys(path, loader, node)
+        return total + VALUE_SIZE
+
+    if size(root) > MOST_GROWTH + VALUE_SIZE * len(text):
+        raise KgcapError(
+            f"{path}: its aliases (*name) expand to over {MOST_GROWTH:,} characters. "
+            "Use fewer aliases inside one another."
+        )
+    return loader.construct_document(root)
+
+
+def _value(path: Path, loader: yaml.SafeLoader, node: yaml.Node) -> Any:
+    if node.tag.endswith((":merge", ":value")):  # which only a mapping can make
+        return node.value
+    try:
+        return loader.construct_object(node)
+    except (ValueError, KeyError, AttributeError) as error:
+        kind = node.tag.rpartition(":")[2].replace("timestamp", "date").replace("int", "number")
+        raise KgcapError(
+            f"{path}, line {node.start_mark.line + 1}: YAML takes {node.value:.80} for a {kind}, "
+            "and it is not a valid one. Put it in quotes."
+        ) from error
+
+
+def _refuse_repeated_keys(path: Path, loader: yaml.SafeLoader, node: yaml.Node) -> None:
     """YAML keeps the last of two equal keys, which would drop a whole section without a word."""
-    waiting, visited = [yaml.compose(path.read_bytes(), yaml.SafeLoader)], set()
-    while waiting:
-        node = waiting.pop()
-        if isinstance(node, yaml.MappingNode) and node not in visited:
-            visited.add(node)
-            lines: dict[str, int] = {}
-            for key, value in node.value:
-                name, line = str(key.value), key.start_mark.line + 1
-                if name in lines:
-                    raise KgcapError(
-                        f"{path}: {name}: given twice, on lines {lines[name]} and {line}. Join the two."
-                    )
-                lines[name] = line
-                waiting.append(value)
+    firsts: dict[object, yaml.Node] = {}
+    for key in (key for key, _ in node.value if isinstance(key, yaml.ScalarNode)):
+        for name in key.value, _value(path, loader, key):
+            if (first := firsts.setdefault(name, key)) is not key:
+                lines = f"on lines {first.start_mark.line + 1} and {key.start_mark.line + 1}"
+                raise KgcapError(
+                    f"{path}: {key.value}: given twice, {lines}. Join the two."
+                    if first.value == key.value
+                    else f"{path}: YAML reads {first.value} and {key.value}, {lines}, as one. Use quotes."
+                )
 
 
 def overlay(under: Any, over: Any) -> Any:

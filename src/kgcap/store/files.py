@@ -17,6 +17,23 @@ HEADER_KEY = "kgcap"
 Settings = Mapping[str, Any]
 
 
+class Entries(dict[str, Any]):
+    """An object of a stored file. Asking for a key that it lacks, at any depth, is an error that says so."""
+
+    def __init__(self, path: Path, content: Settings, prefix: str = "") -> None:
+        super().__init__(content)
+        self._path, self._prefix = path, prefix
+
+    def __getitem__(self, key: str) -> Any:
+        if key not in self:
+            raise KgcapError(
+                f"{self._path} lacks `{self._prefix}{key}`. Copy it again; if the workflow wrote it there, "
+                "delete it, and `kgcap run` makes it again."
+            )
+        value = super().__getitem__(key)
+        return Entries(self._path, value, f"{self._prefix}{key}.") if isinstance(value, dict) else value
+
+
 def make_header(kind: str, settings: Settings) -> dict[str, Any]:
     return {"kind": kind, "format_version": FORMAT_VERSION, "settings": dict(settings)}
 
@@ -25,6 +42,7 @@ def check_header(path: Path, header: Settings | None, kind: str) -> dict[str, An
     """Return the settings that made the file, if it holds `kind` in a format that this release reads."""
     if not header or header.get("kind") != kind:
         raise KgcapError(f"{path} is not a kgcap {kind} file. Give a file that the workflow wrote as one.")
+    header = Entries(path, header, f"{HEADER_KEY}.")
     if header["format_version"] > FORMAT_VERSION:
         raise KgcapError(
             f"{path} has format version {header['format_version']}, and this release reads up to "

@@ -12,6 +12,7 @@ from torch import Tensor
 from kgcap.errors import KgcapError
 from kgcap.store.files import (
     HEADER_KEY,
+    Entries,
     Settings,
     check_header,
     make_header,
@@ -64,4 +65,4 @@ def read_model(folder: Path) -> tuple[dict[str, Tensor], dict[str, Any]]:
     """The description gains `stages`, the settings of every stage behind the model."""
     description = read_json(folder / DESCRIPTION, "model")
     weights, settings = open_weights(folder / WEIGHTS, "weights")
-    return weights, description | {"stages": settings.get("stages", {})}
+    return weights, Entries(folder / DESCRIPTION, description | {"stages": settings.get("stages", {})})

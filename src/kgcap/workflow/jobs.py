@@ -14,15 +14,15 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from kgcap.errors import TOLD, KgcapError, explain_system_error
+from kgcap.errors import TOLD, WORKFLOW_PROCESS, KgcapError, explain_system_error
 from kgcap.extract.weights import revisions
 from kgcap.store.files import write_json
 from kgcap.store.records import read_record, revisions_of
 from kgcap.utils.digests import digest, file_digest
+from kgcap.utils.memory import explain_memory
 from kgcap.utils.stopping import defer_stop, stop_if_asked
 
-WORKFLOW_PROCESS = "KGCAP_WORKFLOW_PROCESS"  # the variable with the id of the Snakemake that starts a job
-PLANNED_CODE = "KGCAP_PLANNED_CODE"  # the one with the digests of code that the submitting Snakemake records
+PLANNED_CODE = "KGCAP_PLANNED_CODE"  # a variable: the digests that the submitting Snakemake records
 
 log = logging.getLogger(__name__)
 
@@ -40,16 +40,19 @@ def running(job: Any) -> Iterator[None]:
     package.setLevel(logging.INFO)
     package.propagate = False
     logging.raiseExceptions = False  # a full disk is told once, not with each line of the log
-    file = logging.FileHandler(job.log[0], encoding="utf-8", errors="backslashreplace")
-    for handler in logging.StreamHandler(), file:
+
+    def log_to(handler: logging.Handler) -> None:
         handler.setFormatter(layout)
         package.addHandler(handler)
+
+    log_to(logging.StreamHandler())
     if workflow := os.environ.get(WORKFLOW_PROCESS):
         threading.Thread(target=_end_with, args=[int(workflow)], daemon=True).start()
     # Snakemake limits OpenMP and BLAS, which torch and Arrow follow. Tokenizers have their own pool.
     os.environ["RAYON_NUM_THREADS"] = str(job.threads)
     began = time.monotonic()
     try:
+        log_to(logging.FileHandler(job.log[0], encoding="utf-8", errors="backslashreplace"))
         _check_code(job)
         _check_gpu(job)
         behind = revisions_of(map(read_record, paths(job.input)))
@@ -59,7 +62,8 @@ def running(job: Any) -> Iterator[None]:
     except KeyboardInterrupt:
         sys.exit(128 + signal.SIGINT)
     except Exception as error:
-        if message := error if isinstance(error, KgcapError) else explain_system_error(error):
+        own = error if isinstance(error, KgcapError) else None
+        if message := explain_memory(error) or own or explain_system_error(error):
             log.error("error: %s", message)
             sys.exit(TOLD)
         log.exception("unexpected failure")

@@ -1,4 +1,4 @@
-"""The last lines of a run: what was left out and where the results are, or which are out of date."""
+"""The last lines of a run: where the results are and what was left out, or which are out of date."""
 
 from collections.abc import Container, Iterator, Sequence
 from pathlib import Path
@@ -15,17 +15,26 @@ def summary_lines(plan: Plan, current: Container[str]) -> Iterator[str]:
     reports = dict.fromkeys(
         Path(file) for run in runs for file in plan.layout(run).reports(run.steps["model"])
     )
-    named: set[str] = set()
-    for path in (path for path in reports if str(path) in current):
-        report = read_json(path, "skipped")
-        if new := {*report["videos"], *report["clips"]} - named:
-            yield f"{len(new)} videos or clips gave no {report['stage']}. {path} says why."
-            named |= new
     for run in runs:
         if run.name in plan.study.own and run.model in current:
             yield f"Caption with {run.name}: kgcap caption VIDEO --model {run.model}"
     if plan.study.options.report.by_default and layout.REPORT in current:
         yield f"Open {layout.REPORT} for scores and examples."
+    yield from _skipped([path for path in reports if str(path) in current])
+
+
+def _skipped(reports: Sequence[Path]) -> Iterator[str]:
+    named: set[str] = set()
+    for path in reports:
+        report = read_json(path, "skipped")
+        if new := {*report["videos"], *report["clips"]} - named:
+            yield f"{len(new)} videos or clips gave no {report['stage']}. {path} says why."
+            named |= new
+    if named:
+        yield (
+            f"{len(named)} videos or clips were skipped in whole or in part, such as {min(named)}. "
+            "To make that a failure, set `dataset.on_bad_video: error`."
+        )
 
 
 def list_outdated(files: Sequence[str]) -> str:
