@@ -17,7 +17,7 @@ from kgcap.cli import main, show
 from kgcap.cli.run import Plainly
 from kgcap.config.files import read_config_files
 from kgcap.errors import TOLD, WORKFLOW_PROCESS, KgcapError
-from kgcap.inference.folder import fitting
+from kgcap.inference.folder import Folder, fitting
 from kgcap.store.model import read_model, write_model
 
 
@@ -117,3 +117,10 @@ def test_a_key_missing_from_a_models_description_is_named(tmp_path, place):
     (tmp_path / "model.json").write_text(json.dumps(content))
     with pytest.raises(KgcapError, match=f"model.json lacks `{place}`. Copy it again"):
         read_model(tmp_path)[1]["clip_seconds"]["usual"]
+
+
+def test_a_graph_that_a_description_has_lost_is_not_left_out(tmp_path):
+    stages = {"stages": {"general_graph": {}}}
+    write_model(tmp_path, stages, {"a": torch.ones(1)}, {"recipe": {}, "files": {}})
+    with pytest.raises(KgcapError, match=r"model\.json lacks `files\.general_graph`"):
+        Folder(tmp_path)

@@ -32,7 +32,9 @@ class Folder:
         if (name := Captioner(**self.description["recipe"].get("captioner", {})).backend) not in CAPTIONERS:
             raise KgcapError(f"{given} holds a {name} model. Install the kgcap that trained it.")
         self.recipe = Recipe(**self.description["recipe"])
-        self.files = {name: path / place for name, place in self.description["files"].items()}
+        places = self.description["files"]
+        needed = self.description["stages"].keys() & {"general_graph", "specific_graph", "words"}
+        self.files = {name: path / places[name] for name in [*places, *needed]}
         if lost := [file for file in [path / DECODING, *self.files.values()] if not file.exists()]:
             raise KgcapError(f"{lost[0]} is missing. Copy the model's folder again, with all that is in it.")
         self.decoding = Decoding(**read_json(path / DECODING, "decoding"))
