@@ -104,6 +104,12 @@ def test_memory_does_not_grow_with_the_file(tmp_path, rows):
     assert peak < path.stat().st_size / 5
 
 
+def test_a_relation_is_one_however_it_is_typed(tmp_path):
+    typed = ["IsA.", "\uff29sA", "caf\xe9", "cafe\u0301"]
+    (tmp_path / "t.csv").write_text("head,relation,tail\n" + "".join(f"a,{r},b\n" for r in typed), "utf-8")
+    assert [edge[1] for edge in read_edges(tmp_path / "t.csv")] == ["IsA", "IsA", "caf\xe9", "caf\xe9"]
+
+
 def test_real_dump_sample(real_data):
     path = real_data / "conceptnet/assertions-sample.csv"
     pairs = [

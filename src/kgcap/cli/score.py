@@ -52,8 +52,8 @@ def register(subparsers: "argparse._SubParsersAction[argparse.ArgumentParser]") 
 
 
 def run(arguments: argparse.Namespace) -> None:
+    from kgcap.cli.reference_files import file_notes, read_given
     from kgcap.evaluation.scoring.display import format_scores
-    from kgcap.evaluation.scoring.given_files import file_notes, read_given
     from kgcap.evaluation.scoring.levels import LEVELS
     from kgcap.evaluation.scoring.matching import match_predictions
     from kgcap.evaluation.scoring.predictions import read_predictions

@@ -41,7 +41,7 @@ def given_speech(videos: Sequence[Path], source: Path, language: str) -> dict[Pa
         several = reasons.get(name, "").startswith("ambiguous")
         given[video] = (
             f"{source} has {'several transcripts' if several else 'no transcript'} for {name}. "
-            f"Give it one in the language {language}, as {Path(name).with_suffix('.srt')}."
+            f"Give it one, as {Path(name).with_suffix('.srt')} or {Path(name).stem}.{language}.vtt."
         )
         if not several:
             with suppress(KgcapError):

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 from itertools import islice
 from pathlib import Path
+from unicodedata import normalize
 
 from kgcap.data.delimited import (
     DELIMITERS,
@@ -64,7 +65,8 @@ def read_edges(path: Path) -> Iterator[Edge]:
         edges = _table(path)
     usable = False
     for head, relation, tail, weight in edges:
-        head, relation, tail = _term(head), _known(relation) or relation.removeprefix("/r/"), _term(tail)
+        relation = _known(relation) or normalize("NFC", relation.removeprefix("/r/"))
+        head, tail = _term(head), _term(tail)
         if head and tail and head != tail and relation != "ExternalURL":
             usable = True
             yield head, relation, tail, weight
@@ -86,7 +88,7 @@ def _term(node: str) -> str:
 
 @lru_cache(1024)
 def _known(relation: str) -> str | None:
-    return _RELATIONS.get(relation.removeprefix("/r/").replace("_", "").replace(" ", "").lower())
+    return _RELATIONS.get(re.sub("[_ .]", "", normalize("NFKC", relation).removeprefix("/r/")).lower())
 
 
 def _dump(path: Path) -> Iterator[Edge]:

@@ -31,4 +31,4 @@ def _repeated_share(sentences: Sequence[str]) -> float:
 def _words(sentence: str) -> list[str]:
     # Cut at spaces alone, so that a leading one makes an empty first word. Published figures count it,
     # and ActivityNet's sentences often have one.
-    return re.split(" +", sentence.removesuffix(".").rstrip(" ").replace(",", " "))
+    return re.split(" +", sentence.replace("\xa0", " ").removesuffix(".").rstrip(" ").replace(",", " "))

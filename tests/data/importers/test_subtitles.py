@@ -108,6 +108,7 @@ def test_terminal_colours_and_control_characters_are_dropped():
         ("a.srt", "<html>Not found</html>", "Give SRT or WebVTT"),
         ("a.srt", SRT.encode("cp1252"), "not UTF-8"),
         ("a.vtt", "", "is empty"),
+        ("a.ass", "", "is empty"),
         ("a.json", '{"text": "stir"}', "not Whisper's JSON at segments"),
         ("a.json", '{"segments": [{"start": NaN, "end": 1, "text": "a"}]}', "segments/0/start"),
         ("a.json", '{"segments": [{"start": 2, "end": 1, "text": "a"}]}', "ends before it starts"),
@@ -156,8 +157,13 @@ def test_the_json_of_other_recognisers(content):
     assert read("a.json", json.dumps(content)) == SAID
 
 
-def test_a_reversed_segment_costs_itself_and_a_warning(caplog):
-    assert read("a.json", json.dumps([*SEGMENTS, {"start": 9, "end": 8, "text": "oops"}])) == SAID
+def test_a_last_chunk_without_an_end_is_kept():
+    assert read("a.json", '{"chunks": [{"timestamp": [3, null], "text": "stir"}]}') == [(3, 3, "stir")]
+
+
+@pytest.mark.parametrize("start", [9, -1])
+def test_a_reversed_segment_costs_itself_and_a_warning(caplog, start):
+    assert read("a.json", json.dumps([*SEGMENTS, {"start": start, "end": 8, "text": "oops"}])) == SAID
     assert "a.json, segment 4" in caplog.text
 
 

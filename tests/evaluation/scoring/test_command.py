@@ -137,8 +137,9 @@ def test_numbered_clips_join_against_whole_paragraphs(scores_of, write):
     assert scores_of(predictions, references, "--level", "paragraph")["rouge_l"] == pytest.approx(100)
 
 
-def test_repetition_pools_a_videos_clips(scores_of, write, references):
-    predictions = write("p.json", dict.fromkeys(PERFECT, "mix it all up"))
+@pytest.mark.parametrize("caption", ["mix it all up", "mix\xa0it all up"])
+def test_repetition_pools_a_videos_clips(scores_of, write, references, caption):
+    predictions = write("p.json", dict.fromkeys(PERFECT, caption))
     assert scores_of(predictions, references)["rep4"] == 25
 
 
@@ -203,6 +204,12 @@ def test_the_program_prints_json_and_never_imports_torch(write, references):
     assert json.loads(done.stdout)["cider"] == pytest.approx(1000)
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "numpy" in imported and "torch" not in imported
+
+
+def test_a_whole_number_is_one_id_with_or_without_a_point(scores_of, write):
+    references = write("r.json", {"annotations": [{"image_id": n, "caption": f"a {n}"} for n in (7, 7.0)]})
+    scores = scores_of(write("p.json", [{"image_id": 7.0, "caption": "a 7"}]), references)
+    assert (scores["rouge_l"], scores["coverage"]["total"]) == (pytest.approx(100), 1)
 
 
 def test_a_huge_prediction_is_refused(scores_of, write, references):

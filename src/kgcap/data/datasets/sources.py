@@ -7,7 +7,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
-from pydantic import BaseModel, ConfigDict, StringConstraints, TypeAdapter, ValidationError
+from pydantic import BaseModel, BeforeValidator, ConfigDict, StringConstraints, TypeAdapter, ValidationError
 
 from kgcap.data.delimited import line_error, reading_text
 from kgcap.errors import KgcapError
@@ -17,7 +17,11 @@ MAX_DEPTH = 32
 
 T = TypeVar("T")
 Text = Annotated[str, StringConstraints(strip_whitespace=True)]
-Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
+Name = Annotated[
+    str,
+    StringConstraints(strip_whitespace=True, min_length=1),
+    BeforeValidator(lambda name: int(name) if isinstance(name, float) and name.is_integer() else name),
+]
 
 
 class Shape(BaseModel):

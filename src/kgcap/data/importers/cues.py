@@ -39,9 +39,10 @@ def leave_out(path: Path, faults: Sequence[str], sound: int) -> None:
 def well_timed(path: Path, cues: Sequence[tuple[str, Cue]]) -> list[Cue]:
     """Each cue comes with its place in the file."""
     faults = [
-        f"{place}: {cue.start:g} to {cue.end:g} ends before it starts"
+        f"{place}: {cue.start:g} to {cue.end:g} "
+        + ("is before 0" if cue.start < 0 else "ends before it starts")
         for place, cue in cues
-        if cue.end < cue.start
+        if not 0 <= cue.start <= cue.end
     ]
     leave_out(path, faults, len(cues) - len(faults))
-    return [cue for _, cue in cues if cue.start <= cue.end]
+    return [cue for _, cue in cues if 0 <= cue.start <= cue.end]

@@ -1,9 +1,9 @@
-"""The JSON that speech recognisers write: Whisper's, whisper.cpp's, or a bare list of segments."""
+"""The JSON of Whisper, whisper.cpp or Transformers, or a bare list of segments."""
 
 from pathlib import Path
 from typing import Any
 
-from pydantic import AliasChoices, AliasPath, Field, NonNegativeFloat, TypeAdapter, ValidationError
+from pydantic import AliasPath, Field, TypeAdapter, ValidationError
 
 from kgcap.data.datasets.sources import Shape, first_mismatch
 from kgcap.data.importers.cues import Cue, well_timed
@@ -13,16 +13,25 @@ SLOWEST = 20  # seconds for each character; times in milliseconds give over 50
 
 
 class _Segment(Shape):
-    start: NonNegativeFloat = Field(validation_alias=AliasChoices("start", AliasPath("timestamp", 0)))
-    end: NonNegativeFloat = Field(validation_alias=AliasChoices("end", AliasPath("timestamp", 1)))
+    start: float
+    end: float
     text: str
 
     def cue(self) -> Cue:
         return Cue(self.start, self.end, self.text)
 
 
+class _Chunk(Shape):
+    timestamp: tuple[float, float | None]  # Transformers leaves the last one open
+    text: str
+
+    def cue(self) -> Cue:
+        start, end = self.timestamp
+        return Cue(start, start if end is None else end, self.text)
+
+
 class _Lasting(Shape):
-    start: NonNegativeFloat
+    start: float
     duration: float
     text: str
 
@@ -31,12 +40,15 @@ class _Lasting(Shape):
 
 
 class _CppSegment(Shape):
-    start: NonNegativeFloat = Field(validation_alias=AliasPath("offsets", "from"))
-    end: NonNegativeFloat = Field(validation_alias=AliasPath("offsets", "to"))
+    start: float = Field(validation_alias=AliasPath("offsets", "from"))
+    end: float = Field(validation_alias=AliasPath("offsets", "to"))
     text: str
 
     def cue(self) -> Cue:
         return Cue(self.start / 1000, self.end / 1000, self.text)
+
+
+_BY_KEY = {"segments": _Segment, "chunks": _Chunk, "transcription": _CppSegment}
 
 
 def read_recognised(path: Path, text: str) -> list[Cue]:
@@ -57,11 +69,13 @@ def read_recognised(path: Path, text: str) -> list[Cue]:
 
 
 def _segments(content: Any) -> list[Any]:
+    shape: Any
     if isinstance(content, list):
         first = content[0] if content and isinstance(content[0], dict) else {}
-        shape: Any = _Lasting if "duration" in first and "end" not in first else _Segment
+        shapes = {"end": _Segment, "duration": _Lasting, "timestamp": _Chunk, "offsets": _CppSegment}
+        shape = next((shapes[key] for key in shapes if key in first), _Segment)
         return TypeAdapter(list[shape]).validate_python(content)
     keys = content if isinstance(content, dict) else {}
-    key = next((key for key in ("segments", "chunks", "transcription") if key in keys), "segments")
-    shape = _CppSegment if key == "transcription" else _Segment
+    key = next((key for key in _BY_KEY if key in keys), "segments")
+    shape = _BY_KEY[key]
     return TypeAdapter(dict[str, list[shape]]).validate_python({key: keys.get(key)})[key]

@@ -38,8 +38,8 @@ def read_subtitles(path: Path, text: str) -> list[Cue]:
     first = text.lstrip().partition("\n")[0]
     if first.lower() == "[script info]":
         return _substation(path, text)
-    if not first and path.suffix.lower() == ".vtt":  # an SRT file without speech is empty; WebVTT is not
-        raise KgcapError(f"{path} is empty. Download it again, or write WEBVTT in it if there is no speech.")
+    if not first and path.suffix.lower() in (".vtt", ".ass", ".ssa"):  # only SRT is empty without speech
+        raise KgcapError(f"{path} is empty. Download it again or, if there is no speech, name it .srt.")
     if webvtt := first.startswith("WEBVTT"):
         text = _ASIDE_OR_NAME.sub(lambda block: "\n" * block[0].count("\n"), text + "\n")
     # pysubs2 takes any cue's last line of digits for the next cue's number, so each is given one.

@@ -86,8 +86,4 @@ def _cue(path: Path, line: int, row: dict[str, str], comma: bool) -> Cue:
                 path, line, f"the {key} {row[key]!r:.80} {error}. Times are seconds, 1:05.5 or 0:01:05."
             ) from error
     start, end = times
-    if start < 0:
-        raise line_error(
-            path, line, f"the span {row['start']} to {row['end']} is not valid. Give 0 <= start <= end."
-        )
     return Cue(start, end, row["text"])

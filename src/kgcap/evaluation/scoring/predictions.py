@@ -5,16 +5,15 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
-from pydantic import BaseModel, ConfigDict, Strict, StringConstraints, TypeAdapter, ValidationError
+from pydantic import BaseModel, ConfigDict, Strict, TypeAdapter, ValidationError
 
 from kgcap.data.datasets.paragraphs import Captions
 from kgcap.data.datasets.readers import check_length
-from kgcap.data.datasets.sources import first_mismatch, load_json
+from kgcap.data.datasets.sources import Name, first_mismatch, load_json
 from kgcap.errors import KgcapError
 from kgcap.store.files import FORMAT_VERSION, HEADER_KEY
 
 T = TypeVar("T")
-_Id = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 _Text = Annotated[str, Strict()]
 
 SHAPES = (
@@ -39,9 +38,9 @@ class _Entry(BaseModel):
 
 
 class _CocoResult(_Entry):
-    image_id: _Id
+    image_id: Name
     caption: _Text
-    video: _Id | None = None
+    video: Name | None = None
     start: float | None = None
     end: float | None = None
 
