@@ -25,35 +25,42 @@ digests:
   kgcap.data.clip_inputs: d4fe8c25fe347fb1
   kgcap.data.datasets.activitynet: b41261e0d8a822b0
   kgcap.data.datasets.coco: 5e3381c07577d2cb
-  kgcap.data.datasets.collection: 2e7f538e88a6d8bd
+  kgcap.data.datasets.collection: 98e4cf1d1f1b675e
   kgcap.data.datasets.common: 9b61691a9afaea08
   kgcap.data.datasets.msrvtt: 07e453dd928c42c9
   kgcap.data.datasets.msvd: 5704cdf4355a0f73
   kgcap.data.datasets.msvd_mapping: 2b62871b4952a3af
-  kgcap.data.datasets.paragraphs: 1a8be50c92f6a808
-  kgcap.data.datasets.readers: 8ae94bee2975a9ce
-  kgcap.data.datasets.sources: 3026a1eff0a5e389
+  kgcap.data.datasets.paragraphs: 9e792d467feb4cd8
+  kgcap.data.datasets.readers: 8472a369941e1abc
+  kgcap.data.datasets.sources: 62cd509fd569f728
   kgcap.data.datasets.splits: b7c9edf673b558a5
   kgcap.data.datasets.stage: 3422d5243123a8be
   kgcap.data.datasets.table: 931adf8063024ad4
-  kgcap.data.datasets.vatex: e48d6169d3e75c2c
+  kgcap.data.datasets.vatex: c87fcc646c46d81d
+  kgcap.data.datasets.vatex_zh: c6b80c6b2d77094f
   kgcap.data.datasets.videos: 01a542eff9384e0c
   kgcap.data.datasets.youcook2: 5dc78dfffc9e1159
   kgcap.data.delimited: 3c4cbf9367fbbb9b
   kgcap.data.importers.archives: 43f0aadfb5fa113d
+  kgcap.data.importers.cues: 5c42923ef3ec9d21
   kgcap.data.importers.durations: 9c0942d6435a4f6c
   kgcap.data.importers.hdf5: 847862f0d4661f07
+  kgcap.data.importers.languages: ab19aeb42ce87fd3
   kgcap.data.importers.mart: a3e8e055ce8b066e
   kgcap.data.importers.names: 1008e824eef20559
+  kgcap.data.importers.recognised: 540ba3ce18e042e5
   kgcap.data.importers.region_arrays: 98e48d17323df759
   kgcap.data.importers.regions: 19b00c3b33b5e50f
+  kgcap.data.importers.repeats: 175de1d1a63975d1
   kgcap.data.importers.shard: 1a827f4d96199979
-  kgcap.data.importers.spoken_text: e6327cdfb80ab792
+  kgcap.data.importers.spoken_text: 3ebc14d56b7f9f26
   kgcap.data.importers.stage: 6ef093ef44f49d56
-  kgcap.data.importers.subtitles: 6e624762443c5c15
-  kgcap.data.importers.transcript_file: 72e72c0c23adeaa9
-  kgcap.data.importers.transcript_table: 5c4301e36c8c0922
-  kgcap.data.importers.transcripts: bbff6bed75cd4c17
+  kgcap.data.importers.subtitle_track: d05196a3395d410c
+  kgcap.data.importers.subtitles: 0485a812d4381d1a
+  kgcap.data.importers.transcript_file: d1ea458fc497a1aa
+  kgcap.data.importers.transcript_names: 43a8851833fe71bd
+  kgcap.data.importers.transcript_table: 4bd440c6667b83df
+  kgcap.data.importers.transcripts: d87e252228159285
   kgcap.data.media.audio: 98d4ade87e00322d
   kgcap.data.media.container: 65863652ef3bcee6
   kgcap.data.media.dense: d83ffbd692498ee3
@@ -62,7 +69,7 @@ digests:
   kgcap.data.media.video: 0844f644b0f9f37e
   kgcap.data.stored_clips: fdb33c0c38cc312e
   kgcap.data.wordpieces: 6f859ea0c76d0ac0
-  kgcap.data.words: 98efb7b4bffefecb
+  kgcap.data.words: eace40ba3f6b994d
   kgcap.evaluation.experiments.caveats: ec4467e2e959e135
   kgcap.evaluation.experiments.charts: 8f4eb1c553eb5953
   kgcap.evaluation.experiments.comparison: f98d5312031fb838
@@ -82,18 +89,19 @@ digests:
   kgcap.evaluation.report.stage: 731fc6aa2ab07118
   kgcap.evaluation.scoring.concepts: 0eb6b4a7d3b0f093
   kgcap.evaluation.scoring.display: 8d88212460eaaae9
-  kgcap.evaluation.scoring.levels: 2dd1e213d7c288a4
-  kgcap.evaluation.scoring.matching: f958cc27dfba739c
-  kgcap.evaluation.scoring.predictions: 91014039579b41c1
+  kgcap.evaluation.scoring.levels: f9a8b69c18fd54dd
+  kgcap.evaluation.scoring.matching: 1c74492975bdb7ae
+  kgcap.evaluation.scoring.predictions: 6e256572b1d93271
   kgcap.evaluation.scoring.rare_words: 790b35585bb02c38
-  kgcap.evaluation.scoring.references: 7918f4c1f5d3e91e
+  kgcap.evaluation.scoring.references: c58aa1a1d37ddf9e
   kgcap.evaluation.scoring.resampling: 7cc799d13621a42e
-  kgcap.evaluation.scoring.scores: c58df08653f794d7
+  kgcap.evaluation.scoring.scores: 2f43204889d93afa
+  kgcap.evaluation.scoring.spelling: d9e2cddfa1c54e53
   kgcap.evaluation.scoring.stage: bbb8010c828d2240
   kgcap.extract.appearance.dinov2: 83b19dd52f117048
   kgcap.extract.appearance.stage: 8d82ecadf5b9760c
   kgcap.extract.appearance.timm_model: 4edd327105ffd631
-  kgcap.extract.concepts.labels: c1e40727cb7c7e46
+  kgcap.extract.concepts.labels: 4a10718e1e61286d
   kgcap.extract.concepts.nltk_tagger: bb98ecde812ed97b
   kgcap.extract.concepts.tagging: 1ba59639b5fa811c
   kgcap.extract.concepts.textblob_tagger: 5cba33ad4117d1ee
@@ -128,14 +136,14 @@ digests:
   kgcap.extract.weights.pretrained: b14b065f93a449ab
   kgcap.inference.caption: ab4a890dbc6cb099
   kgcap.inference.extractors: cd45941e2e2efe6b
-  kgcap.inference.folder: 4936c02e7fcd2835
+  kgcap.inference.folder: d3cf9c6a890ce00f
   kgcap.inference.knowledge: b6511bfb89e3b890
   kgcap.inference.new_video: 36353b2d61f5f907
   kgcap.inference.parsers: 27a7630b4ab0b702
   kgcap.inference.probe: 09d9a745db84e185
   kgcap.inference.reader: 933217a097fa99b4
   kgcap.knowledge.candidates: fd4f02077562cf81
-  kgcap.knowledge.conceptnet: 9a9f04d31373173c
+  kgcap.knowledge.conceptnet: 4c6263c54673d48a
   kgcap.knowledge.conceptnet_lite: c73e28e14f7103f3
   kgcap.knowledge.function_words: a756d378e99dd323
   kgcap.knowledge.general: ff85cf7730b49db5
@@ -151,9 +159,9 @@ digests:
   kgcap.metrics.cider: 1294d95a11827bcb
   kgcap.metrics.meteor: 3de1e294703c6e29
   kgcap.metrics.ngrams: e8f2f90abc147634
-  kgcap.metrics.ptb: 7fd815096ff6c0df
+  kgcap.metrics.ptb: 4779bf009dfb0b97
   kgcap.metrics.ptb_rules: 72c870a215359458
-  kgcap.metrics.repetition: 9b51371f7c8b358f
+  kgcap.metrics.repetition: 11067f602f1f1a55
   kgcap.metrics.rouge: d75db7646686cbce
   kgcap.models.captioner: f2de0129d04e626c
   kgcap.models.cat.backbones.frame_model: d236273987214001
@@ -179,11 +187,11 @@ digests:
   kgcap.store.bundle: 2506b7278e0eedab
   kgcap.store.clips: 1b0b8859de839257
   kgcap.store.concepts: 05d0924944b9ad16
-  kgcap.store.files: ee75c5dd7c16b1b5
+  kgcap.store.files: a6dffb62e0376a32
   kgcap.store.frames: 2258ac66065ab407
   kgcap.store.graphs: 87a19411d838ae4b
   kgcap.store.knowledge: 066ec495eec107a6
-  kgcap.store.model: fe6644762d2ec58e
+  kgcap.store.model: c5edad6324f4f657
   kgcap.store.parts: a3589fa2db7ce4d3
   kgcap.store.predictions: 556c2415e915f36e
   kgcap.store.regions: c87ca6b4cac3ff59
@@ -211,6 +219,7 @@ digests:
   kgcap.utils.digests: 02b9b7b37c727571
   kgcap.utils.pixels: 1228a4849e7a2843
   kgcap.utils.prefetch: 9e4256e29888af93
+  kgcap.utils.scripts: 342be2fd23e771ec
   kgcap.utils.spacing: a6330127f06da4ca
   kgcap.utils.versions: 959b573fde3e123b
   label_concepts: ef82ffc836626388
