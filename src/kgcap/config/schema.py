@@ -127,8 +127,8 @@ class Speech(Pretrained):
     voice_threshold: float = Field(default=0.5, gt=0, lt=1)
     """Whisper hears only the sound to which Silero VAD gives this probability of a voice."""
     track: PositiveInt | Annotated[str, Field(pattern=r"^[A-Za-z][A-Za-z0-9-]+$")] | None = None
-    """The sound track to hear instead of the default one: its number, from 1, or its language as the file
-    tags it, such as `eng`."""
+    """The sound track to hear instead of the default one: its number, from 1, or its language, such as
+    `en` or `eng`."""
 
 
 class Masking(Section):

@@ -29,7 +29,7 @@ def explain_memory(error: BaseException | None) -> str | None:
         if _ON_GPU.search(text := str(error)):
             return f"The GPU is out of memory. {_GPU_REMEDY}"
         if isinstance(error, MemoryError) or (not isinstance(error, KgcapError) and _ON_HOST.search(text)):
-            return f"Out of memory. {REMEDY}"
+            return " ".join(["Out of memory.", REMEDY, *getattr(error, "__notes__", [])])
         error = error.__cause__ or (None if error.__suppress_context__ else error.__context__)
     return None
 

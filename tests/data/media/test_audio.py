@@ -62,8 +62,8 @@ def test_the_track_is_the_one_that_ffmpeg_plays(tmp_path, flags, hertz):
 @needs_ffmpeg
 def test_another_track_is_chosen_by_number_or_language(tmp_path):
     path = tracks(tmp_path / "a.mkv", "0 0 default")
-    assert [pitch(whole(path, track)) for track in (1, 2, "fra", "DEU")] == [300, 500, 300, 500]
-    for track in 4, "en":
+    assert [pitch(whole(path, track)) for track in (1, 2, "fra", "DEU", "fr", "ger")] == [300, 500] * 3
+    for track in 4, "es":
         with pytest.raises(BadVideo, match=r"a.mkv has no sound track .* 3 \(eng\). Correct `speech.track`"):
             whole(path, track)
     assert pitch(whole(write_video(tmp_path / "untagged.mp4", clock([0]), tone(1)), "eng")) == 440

@@ -1,6 +1,8 @@
+import errno
 import json
 import tracemalloc
 from fractions import Fraction
+from types import SimpleNamespace
 
 import av
 import numpy as np
@@ -10,7 +12,7 @@ from hypothesis import strategies as st
 from made_videos import clock, grey, tenths, tone, write_video
 
 from kgcap.config.schema import Frames
-from kgcap.data.media import container
+from kgcap.data.media import audio, container, video
 from kgcap.data.media.audio import read_sound
 from kgcap.data.media.container import BadVideo
 from kgcap.data.media.skipped import report_skipped
@@ -20,6 +22,7 @@ from kgcap.errors import KgcapError
 from kgcap.store.arrays import Shards
 from kgcap.store.clips import Clip, write_clips
 from kgcap.store.frames import frame_batches
+from kgcap.utils.memory import explain_memory
 
 
 def times_shown(path, fps=2):
@@ -170,3 +173,27 @@ def test_real_containers(real_data):
         "video_90.mov": 1,
     }
     assert sampled["video_90.mov"][0].size == sampled["video_0.mov"][0].size[::-1]
+
+
+def out_of_memory(*arguments, **options):
+    raise av.error.MemoryError(errno.ENOMEM, "Cannot allocate memory")
+
+
+@pytest.mark.parametrize(
+    ("owner", "name", "replacement", "read"),
+    [
+        (av, "open", out_of_memory, times_shown),
+        (video.Clock, "packets", lambda _: [SimpleNamespace(pts=None, decode=out_of_memory)], times_shown),
+        (video, "show", out_of_memory, times_shown),
+        (audio, "_resampled", out_of_memory, read_sound),
+    ],
+)
+def test_running_out_of_memory_is_not_blamed_on_the_video(
+    tmp_path, monkeypatch, owner, name, replacement, read
+):
+    path = write_video(tmp_path / "a.mp4", clock([0]), tone(1))
+    monkeypatch.setattr(owner, name, replacement)
+    with pytest.raises(MemoryError) as raised:
+        list(read(path))
+    assert explain_memory(raised.value).startswith("Out of memory.")
+    assert (str(path) in explain_memory(raised.value)) == (name != "show")

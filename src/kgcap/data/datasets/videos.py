@@ -33,7 +33,7 @@ def find_videos(folder: Path, ids: Iterable[str]) -> Found:
     """
     if not folder.is_dir():
         raise KgcapError(f"The video folder {folder} is not a folder. Set dataset.videos to one.")
-    ids, files = list(ids), list(_walk(folder))
+    ids, files = list(ids), list(walk(folder))
     frames = [(os.path.realpath((folder / own).parent), own) for own in _frame_folders(files) if own != "."]
     if not any(map(is_picture, ids)):  # there may be millions
         files = [(parent, relative) for parent, relative in files if not is_picture(relative)]
@@ -54,14 +54,14 @@ def find_among(files: Sequence[Path], ids: Iterable[str]) -> Found:
 
 def list_videos(folder: Path) -> list[Path]:
     """The files with a video's extension and the folders of frames with a rate, in the folder and below."""
-    files = list(_walk(folder, broken_links=True))
+    files = list(walk(folder, broken_links=True))
     frames = filter(rate_file, (folder / own for own in _frame_folders(files)))
     return sorted([*frames, *(folder / relative for _, relative in files if _is_video(relative))])
 
 
 def find_files(folder: Path, ids: Iterable[str], endings: Collection[str], what: str) -> Found:
     """Files made from videos, each named by a video's id and one of the lower-case `endings`."""
-    return _find(folder, [(list(_walk(folder)), endings)], ids, what, spellings)
+    return _find(folder, [(list(walk(folder)), endings)], ids, what, spellings)
 
 
 def is_plainly_named(video: str, path: Path) -> bool:
@@ -173,7 +173,7 @@ def _plain(name: str) -> str:
     return unicodedata.normalize("NFC", name).replace("\\", "/")
 
 
-def _walk(folder: Path, broken_links: bool = False) -> Iterator[tuple[str, str]]:
+def walk(folder: Path, broken_links: bool = False) -> Iterator[tuple[str, str]]:
     """Yield each visible file's real folder and its path from `folder`, entering each folder once."""
     pending, seen = deque([""]), set()
     while pending:

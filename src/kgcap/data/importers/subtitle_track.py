@@ -7,9 +7,9 @@ from av.stream import Disposition
 from pysubs2 import SSAEvent
 
 from kgcap.data.importers.cues import Cue, from_substation
-from kgcap.data.importers.languages import is_in
 from kgcap.data.importers.repeats import said_once
 from kgcap.data.importers.spoken_text import spoken_only
+from kgcap.data.languages import is_in
 from kgcap.data.media.container import BadVideo, open_video, origin
 from kgcap.store.transcripts import Segment
 

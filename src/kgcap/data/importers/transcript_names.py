@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import TypeVar
 
 from kgcap.data.datasets.videos import EXTENSIONS
-from kgcap.data.importers.languages import is_in, preference
+from kgcap.data.languages import is_in, preference
 
 TIMED = ("srt", "vtt", "ass", "ssa", "json")
 WHAT = "transcript (.srt, .vtt, .ass, .json or .txt)"

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from kgcap.config.schema import Speech
-from kgcap.data.datasets.videos import EXTENSIONS, _walk, find_files, find_videos
+from kgcap.data.datasets.videos import EXTENSIONS, find_files, find_videos, walk
 from kgcap.data.delimited import reading_text
 from kgcap.data.importers.archives import is_archive, members
 from kgcap.data.importers.names import match_names, source_of
@@ -82,7 +82,7 @@ def _find_in_folder(
     source: Path, videos: Sequence[str], language: str
 ) -> tuple[dict[str, Path], dict[str, str]]:
     """A video without a file of its own stands for itself, if it lies there too."""
-    names = (name for _, name in _walk(source))
+    names = (name for _, name in walk(source))
     files, reasons = best_files(
         videos, language, names, lambda ids, ends: find_files(source, ids, ends, WHAT)
     )

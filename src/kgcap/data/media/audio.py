@@ -41,6 +41,8 @@ def read_sound(path: Path, track: Track = None) -> Iterator[Samples]:
     with open_video(path) as container:
         try:
             yield from _on_the_clock(container, container.streams[index])
+        except MemoryError:
+            raise
         except av.FFmpegError as error:
             raise BadVideo(
                 f"has sound that cannot be decoded ({error.strerror}). Convert its sound to AAC."

@@ -51,12 +51,12 @@ def averaged(frame: av.AudioFrame) -> av.AudioFrame:
 
 def can_be_mixed(frame: av.AudioFrame) -> bool:
     """FFmpeg knows no mix of ambisonics, for example, or of nine unnamed channels."""
-    trial = av.AudioFrame(
-        frame.format.name, frame.layout, 1
-    )  # a resampler can alter the frame that it is given
+    trial = av.AudioFrame(frame.format.name, frame.layout, 1)  # a resampler can alter what it is given
     trial.sample_rate = frame.sample_rate
     try:
         av.AudioResampler("s16", "mono").resample(trial)
+    except MemoryError:
+        raise
     except av.FFmpegError:
         return False
     return True

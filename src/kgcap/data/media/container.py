@@ -41,6 +41,9 @@ def open_video(path: Path) -> Iterator[InputContainer]:
             if not may_jump(container):  # Matroska states its end as its length
                 check_length((container.duration or 0) / av.time_base - max(0, origin(container)))
             yield container
+    except MemoryError as error:  # no reason to skip the video for good
+        error.add_note(f"It ran out while reading {path}. If there is ample memory, replace that file.")
+        raise
     except FileNotFoundError as error:
         raise BadVideo(f"{path} cannot be read: there is no such file. Correct its path.") from error
     except (OSError, av.FFmpegError) as error:
@@ -74,6 +77,8 @@ def decode(stream: Any, packets: Iterable[Any]) -> Iterator[Any]:
         count += 1
         try:
             yield from packet.decode()
+        except MemoryError:
+            raise
         except av.FFmpegError:
             damaged += 1
     if damaged > MOST_DAMAGE * count:

@@ -7,6 +7,7 @@ import av
 from av.container import InputContainer
 from av.stream import Disposition, Stream
 
+from kgcap.data.languages import is_in
 from kgcap.data.media.container import BadVideo, origin
 
 DEFAULT_PIXELS = 5_000_000  # what the default flag is worth against a larger picture
@@ -44,6 +45,7 @@ def main_sound(container: InputContainer, track: Track = None) -> av.AudioStream
         fitting = list(streams)
     else:
         fitting = [stream for stream in streams if (stream.language or "").lower() == track.lower()]
+        fitting = fitting or [stream for stream in streams if is_in(track.lower(), stream.language or "")]
     if not fitting:
         known = ", ".join(f"{number} ({own.language or 'und'})" for number, own in enumerate(streams, 1))
         raise BadVideo(f"has no sound track {track}, only {known}. Correct `speech.track`.")

@@ -99,6 +99,8 @@ class SampledVideo:
     def _show(self, frame: av.VideoFrame, pixel_aspect: float) -> Image.Image:
         try:
             return show(frame, pixel_aspect, self.short_side, self._scaler)
+        except MemoryError:
+            raise
         except av.FFmpegError as error:
             raise BadVideo(
                 f"{self.path} has pictures that PyAV cannot convert ({error.strerror}). Convert it to H.264."
