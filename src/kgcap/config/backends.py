@@ -178,6 +178,11 @@ BACKENDS: dict[str, dict[str, Backend]] = {
         ),
     },
     "retrieval": {"sbert": _SBERT},
+    "memory": {
+        "clip": Backend(
+            "kgcap.knowledge.clip_text", options=("model", "source"), checkpoint=checkpoints.clip_text
+        )
+    },
     "words": {
         "sbert": _SBERT,
         "glove": Backend(

@@ -9,6 +9,9 @@ from kgcap.errors import KgcapError
 CAPTIONERS = {
     "textkg": "kgcap.models.textkg",
     "cat": "kgcap.models.cat",
+    "gist": "kgcap.models.gist",
+    "t5": "kgcap.models.t5",
+    "vlm": "kgcap.models.vlm",
 }
 
 SPECS: dict[str, Spec] = {name: import_module(f"{package}.spec").SPEC for name, package in CAPTIONERS.items()}

@@ -83,6 +83,29 @@ def faster_whisper(model: str) -> Checkpoint:
     return Checkpoint(repository, (*patterns, *more))
 
 
+def clip_text(model: str) -> Checkpoint:
+    """The repository of timm's image encoder has both towers, in open_clip's layout."""
+    _, name, revision = timm_name(model)
+    repository = f"timm/{name.replace('_clip_quickgelu_', '_clip_')}{revision}"
+    return Checkpoint(repository, ("open_clip_config.json", "tokenizer.json", OPEN_CLIP_FILE))
+
+
+def has_quick_gelu(model: str) -> bool:
+    from timm import list_pretrained
+
+    name = timm_name(model).name.replace("_clip_quickgelu_", "_clip_")
+    return name.replace("_clip_", "_clip_quickgelu_") in list_pretrained()
+
+
+def t5(model: str) -> Checkpoint:
+    return Checkpoint(model, ("config.json", "tokenizer.json", *SAFETENSORS))
+
+
+def video_language_model(model: str) -> Checkpoint:
+    text = "tokenizer*.json", "special_tokens_map.json", "added_tokens.json", "chat_template.*"
+    return Checkpoint(model, ("*config.json", *text, *SAFETENSORS))
+
+
 class TimmName(NamedTuple):
     """`resnet18.a1_in1k`, `timm/resnet18.a1_in1k`, `hf-hub:owner/name` or `local-dir:folder`, taken apart."""
 

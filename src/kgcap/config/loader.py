@@ -68,7 +68,8 @@ class Loader:
         return {str(name): {} if entry is None else entry for name, entry in entries.items()}
 
     def own_runs(self) -> Config:
-        captioner = _captioner(_DEFAULT_BACKENDS, self.typed)
+        format = str((self.typed.get("dataset") or {}).get("format"))
+        captioner = _captioner(*self._base(format), self.typed)
         runs = self.named("runs") or {captioner if captioner in SPECS else "run": {}}
         return self.load(self.typed.get("dataset") or {}, {name: [own] for name, own in runs.items()})
 
@@ -83,16 +84,10 @@ class Loader:
 
         `at` is the key under which the user finds these runs.
         """
-        format, defaults = str(dataset.get("format")), self._defaults
-        base = [
-            _DEFAULT_BACKENDS,
-            PROTOCOLS.get(format, {}),
-            defaults,
-            defaults.get("formats", {}).get(format, {}),
-        ]
+        base, defaults = self._base(str(dataset.get("format"))), self._defaults
 
         def layers(own: Sequence[Layer]) -> list[Layer]:
-            captioner = _captioner(self.typed, *own)
+            captioner = _captioner(*base, self.typed, *own)
             typed = self.named("captioners").get(captioner, {})
             declared = SPECS[captioner].defaults if captioner in SPECS else {}
             preset = defaults["captioners"].get(captioner, {})
@@ -116,6 +111,10 @@ class Loader:
         if problems:
             raise invalid(self.source, problems)
         return config
+
+    def _base(self, format: str) -> list[Layer]:
+        own = self._defaults.get("formats", {}).get(format, {})
+        return [_DEFAULT_BACKENDS, PROTOCOLS.get(format, {}), self._defaults, own]
 
 
 def load_config(typed: Layer, presets: Path, source: str) -> Config:

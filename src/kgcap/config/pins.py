@@ -42,6 +42,18 @@ PINS = {
         "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
         {"model.safetensors": 90_868_376, "tokenizer.json": 466_247, "vocab.txt": 231_508},
     ),
+    "google/flan-t5-small": Pin(
+        "0fc9ddf78a1e988dac52e2dac162b0ede4fd74ab",
+        {"model.safetensors": 307_867_048, "tokenizer.json": 2_424_064},
+    ),
+    "google/flan-t5-base": Pin(
+        "7bcac572ce56db69c1ea7c8af255c5d7c9672fc2",
+        {"model.safetensors": 990_345_061, "tokenizer.json": 2_424_064},
+    ),
+    "HuggingFaceTB/SmolVLM2-256M-Video-Instruct": Pin(
+        "9cda5c165b28c68a52e9bb542d2b89f0f6963709",
+        {"model.safetensors": 1_025_998_224, "tokenizer.json": 3_548_256},
+    ),
     "openai/whisper-tiny": _whisper("169d4a4341b33bc18d8881c4b69c2e104e1cc0af", 151_061_672),
     "openai/whisper-base": _whisper("e37978b90ca9030d5170a5c07aadb050351a65bb", 290_403_936),
     "openai/whisper-small": _whisper("973afd24965f72e36ca33b3055d56a652f456b4d", 966_995_080),

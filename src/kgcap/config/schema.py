@@ -56,6 +56,8 @@ class Dataset(Section):
     """The seed of those splits. A hash places each video, so the order of rows does not matter."""
     holdout: bool = False
     """Choose the checkpoint on videos held out of `train`, instead of on `val`."""
+    train_videos: PositiveInt | None = None
+    """Keep only this many training videos, chosen by `split_seed`, to see what less data gives."""
 
 
 class Frames(Section):
@@ -165,6 +167,22 @@ class Retrieval(Pretrained):
     """Triples kept for each region label."""
 
 
+class Memory(Pretrained):
+    """Our addition: captions near a clip in CLIP's space. `use.memory` turns it on."""
+
+    backend: str = "clip"
+    """Which back end embeds the captions."""
+    model: str = ""
+    """Leave it empty: the text tower is that of `appearance.model`."""
+    source: str | None = None
+    """Captions to add to those of training: a `.txt` file with one on each line, or annotations in any
+    format, of which the validation and test splits are left out. No videos are needed."""
+    neighbours: int = Field(default=200, ge=1, le=1000)
+    """Captions retrieved for each clip. All vote in ranking by agreement; five are shown."""
+    temperature: PositiveFloat = 0.035
+    """Of the softmax that weights the captions in a clip's summary."""
+
+
 class Words(Pretrained):
     weights: str | None = None
     """A GloVe file (`.txt`, `.txt.gz` or `.zip`), instead of a download."""
@@ -187,6 +205,8 @@ class Use(Section):
     """Read triples from the speech (S-KG)."""
     selection: bool = True
     """Rank triples by the speech instead of by weight (K-S)."""
+    memory: bool = False
+    """Our addition: read the captions that the `memory` retrieves. CAT and `gist` follow this switch too."""
 
     @model_validator(mode="after")
     def _has_something_to_read(self) -> Self:
@@ -274,6 +294,12 @@ class Training(Section):
     """The seed of the training."""
     epochs: PositiveInt = 50
     """Each epoch covers every caption once."""
+    schedule: Literal["fixed", "by_data"] = "fixed"
+    """With `by_data`, our addition, `epochs` is the number for 10,000 captions. Eight times as many captions
+    get half as many epochs, and an eighth twice as many."""
+    init_from: str | None = None
+    """A trained model's folder to start from. The run needs that model's sizes and extractors. Its words are
+    kept, and those of the new clips are added."""
     batch_size: PositiveInt = 6
     """Passes in a step, over all GPUs. A pass encodes one clip."""
     captions_per_pass: PositiveInt = 20
@@ -297,6 +323,11 @@ class Training(Section):
     """The epoch to keep. `best` goes by validation CIDEr."""
     mixed_precision: bool = True
     """On CUDA, train in bfloat16, or float16 on older cards."""
+    gist_noise: NonNegativeFloat = 1.0
+    """For a model that reads a clip's gist: the length of the noise on its features and on the memory's
+    summary, which each have length 1."""
+    gist_blind: Share = 0.3
+    """The share of passes in which such a model gets the memory's summary without the features."""
     shuffle_features: bool = False
     """A control: pair each clip's captions with another clip's inputs."""
 
@@ -308,6 +339,24 @@ class Decoding(Section):
     """The beam width. 1 is greedy, as in the papers."""
     length_penalty: NonNegativeFloat = 1.0
     """Beam search divides a caption's log probability by its length to this power."""
+    ranker: Literal["likelihood", "agreement"] = "likelihood"
+    """`agreement` is our addition: it draws captions at random and keeps the one most like the others."""
+    samples: int = Field(default=48, ge=2, le=512)
+    """How many captions `agreement` draws."""
+    temperature: float = Field(default=0.7, gt=0, le=10)
+    """Their temperature. A lower one keeps closer to the likeliest words."""
+    seed: int = Field(default=0, ge=0, lt=2**63)
+    """Their seed."""
+    memory_share: Share = 0.75
+    """The share of the vote that goes to the remembered captions, if the model reads the memory."""
+
+    @model_validator(mode="after")
+    def _one_way(self) -> Self:
+        if self.ranker == "agreement" and self.beam > 1:
+            raise ValueError(
+                "agreement draws its captions without a beam: set beam to 1, or ranker to likelihood"
+            )
+        return self
 
 
 if TYPE_CHECKING:
@@ -346,6 +395,7 @@ class Run(Recipe, _NewInputs):
     specific_graph: SpecificGraph
     general_graph: GeneralGraph = GeneralGraph()
     retrieval: Retrieval
+    memory: Memory = Memory()
     words: Words
     concepts: Concepts = Concepts()
     parser: Parser = Parser()
@@ -356,17 +406,28 @@ class Run(Recipe, _NewInputs):
     def _suits_the_captioner(self) -> Self:
         if spec := SPECS.get(self.captioner.backend):  # the loader names an unknown one
             spec.check(self)
+            if "memory" in spec.inputs(self):
+                self._check_memory()
         return self
+
+    def _check_memory(self) -> None:
+        if not self.use.video or self.appearance.backend != "clip" or self.appearance.weights:
+            raise ValueError(
+                "the memory is searched with CLIP's published weights: set appearance.backend to clip, "
+                "without weights, and use.video to true, or else use.memory to false"
+            )
+        if self.memory.model not in ("", self.appearance.model):
+            raise ValueError("the memory's text tower is that of appearance.model: remove memory.model")
 
 
 SECTIONS: dict[str, Any] = {name: field.annotation for name, field in Run.model_fields.items()}
 # Where stage and section differ in name.
-SECTION_OF = {"transcripts": "speech", "masked": "masking", "knowledge": "retrieval"}
+SECTION_OF = {"transcripts": "speech", "masked": "masking", "knowledge": "retrieval", "added_text": "memory"}
 
 
 class Config(Section):
     preset: str
-    """The set of defaults: `light` or `paper`."""
+    """The set of defaults: `light`, `paper` or `best`."""
     downloads: str = "resources/downloads"
     """The folder for downloaded files. Projects can share it."""
     dataset: Dataset

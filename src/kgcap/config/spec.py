@@ -44,3 +44,39 @@ class Spec:
     defaults: Mapping[str, Any] = field(default_factory=dict)  # by section, over those of any preset
     check: Callable[[Any], None] = lambda run: None
     exact_extractors: bool = True  # whether the preset `paper` has those of its paper
+    trains: bool = True  # or it is used as published, and reads no `training`
+
+
+def switched_on(use: Any) -> list[str]:
+    """The inputs that the section `use` chooses."""
+    switched = {
+        "appearance": use.video,
+        "motion": use.video,
+        "regions": use.regions,
+        "transcripts": use.text,
+        "knowledge": use.general_graph or use.specific_graph,
+        "memory": use.memory,
+    }
+    return [name for name, on in switched.items() if on]
+
+
+def check_speech(run: Any) -> None:
+    """For a captioner that follows `use`."""
+    spoken = run.use.regions and run.regions.backend == "spoken"
+    heard = run.use.specific_graph and not run.specific_graph.transcripts
+    if run.speech.backend == "none" and (run.use.text or heard or spoken):
+        raise ValueError(
+            "with no speech, set use.text and use.specific_graph to false, and take no spoken objects"
+        )
+
+
+def check_gist(run: Any, captioner: str, has_features: bool) -> None:
+    gist = getattr(run, captioner).gist
+    if gist and not has_features:
+        raise ValueError(
+            f"a gist is made of stored appearance features: read them, or set {captioner}.gist to false"
+        )
+    if run.use.memory and not gist:
+        raise ValueError(
+            f"the memory is read through the gist: set {captioner}.gist to true, or use.memory to false"
+        )

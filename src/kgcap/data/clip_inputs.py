@@ -1,7 +1,7 @@
 """What a captioner reads of a clip, and the one function that gathers it: in training and for a new video."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -11,6 +11,7 @@ from kgcap.config.captioners import NEW_INPUTS
 from kgcap.data.arrays import Array
 from kgcap.store.clips import Clip
 from kgcap.store.knowledge import Retrieved
+from kgcap.store.memory import Recalled
 from kgcap.utils.spacing import evenly, middles
 
 
@@ -22,6 +23,7 @@ class Limits:
     repeat: bool = False  # whether a shorter clip repeats some, so that it has exactly `steps`
     region_frames: int | None = None  # evenly spread
     regions: int | None = None  # the best scored of those frames
+    speech_around: tuple[float, float] = (0, 0)  # seconds before and after it
 
     def spread(self, steps: Array) -> Array:
         exact = self.steps if self.repeat else None
@@ -59,7 +61,9 @@ class ClipInputs:
     dense_frames: list[Image.Image] | None = None
     regions: Regions | None = None
     transcripts: str | None = None  # what is said in the clip
+    speech_around: tuple[str, str] = ("", "")  # before and after it
     knowledge: Retrieved | None = None  # triples for the regions' labels
+    memory: Recalled | None = None
     concepts: Sequence[str] | None = None  # from its captions, so for a loss; empty but for a training clip
     new: Mapping[str, Array] = field(default_factory=dict)  # each new input as (steps, size)
 
@@ -83,6 +87,8 @@ class Source(Protocol):
 
     def knowledge(self, clip: Clip, regions: Regions) -> Retrieved: ...
 
+    def memory(self, clip: Clip) -> Recalled: ...
+
     def concepts(self, clip: Clip) -> Sequence[str]: ...
 
 
@@ -102,6 +108,14 @@ def read_clip(source: Source, clip: Clip, reads: Collection[str], limits: Limits
             found["knowledge"] = source.knowledge(clip, found["regions"])
     if "transcripts" in reads:
         found["transcripts"] = source.speech(clip)
+        if clip.start is not None and clip.end is not None:
+            before, after = limits.speech_around
+            spans = (max(clip.start - before, 0), clip.start), (clip.end, clip.end + after)
+            found["speech_around"] = tuple(
+                source.speech(replace(clip, start=start, end=end)) for start, end in spans
+            )
+    if "memory" in reads:
+        found["memory"] = source.memory(clip)
     if "concepts" in reads:
         found["concepts"] = source.concepts(clip)
     for name in filter(reads.__contains__, NEW_INPUTS):

@@ -18,6 +18,7 @@ from kgcap.store.arrays import Shards
 from kgcap.store.clips import Clip, checkpoint_split, read_clips
 from kgcap.store.concepts import ConceptLabels, read_labels
 from kgcap.store.knowledge import Knowledge, Retrieved
+from kgcap.store.memory import Recalled, read_recalled
 from kgcap.store.model import open_weights
 from kgcap.store.sources import Sources
 from kgcap.store.status import read_status
@@ -32,27 +33,28 @@ class StoredClips:
     def __init__(self, sources: Sources) -> None:
         self.sources, files = sources, sources.by_stage()
         self.reads = list(files)
-        self._clips = read_clips(sources.clips)
-        self.checkpoint_split = checkpoint_split(self._clips)
+        self.annotated = read_clips(sources.clips)
+        self.checkpoint_split = checkpoint_split(self.annotated)
         self.vocabulary = read_vocabulary(sources.words[0]) if sources.words else None
         self.concept_labels = read_labels(sources.concepts[0]) if sources.concepts else ConceptLabels([], {})
         in_shards = "appearance", "motion", "dense_frames", "regions", *NEW_INPUTS
         self._shards = {stage: Shards(files[stage], stage) for stage in in_shards if stage in files}
         self._speech = read_transcripts(sources.transcripts)
         self._knowledge = [Knowledge(path) for path in sources.knowledge]
+        self._recalled = read_recalled(sources.memory[0]) if sources.memory else {}
 
     def clips(self, split: str) -> list[Clip]:
         """The readable clips of a split that have captions."""
         usable = [clip for clip in self.readable() if clip.split == split and clip.captions]
         if not usable:
-            annotated = sum(clip.split == split for clip in self._clips)
+            annotated = sum(clip.split == split for clip in self.annotated)
             remedy = "Mend the videos named in skipped.json" if annotated else "Add some to the annotations"
             raise KgcapError(f"No usable clip among the {annotated} of the {split} split. {remedy}.")
         return usable
 
     def readable(self) -> list[Clip]:
         """The clips whose video has all its features and does not end before they start."""
-        return [clip for clip in self._clips if (clip.start or 0) < self.ends.get(clip.video, 0)]
+        return [clip for clip in self.annotated if (clip.start or 0) < self.ends.get(clip.video, 0)]
 
     @cached_property
     def ends(self) -> dict[str, float]:
@@ -68,6 +70,8 @@ class StoredClips:
 
     def feature_size(self, stage: str) -> int:
         """0 for an input that the run does not read."""
+        if stage == "memory":
+            return next((len(found.summary) for found in self._recalled.values()), 0)
         if (shards := self._shards.get(stage)) is None:
             return 0
         return next((shards[video]["features"].shape[1] for video in shards), 0)
@@ -105,6 +109,9 @@ class StoredClips:
 
     def knowledge(self, clip: Clip, regions: Regions) -> Retrieved:
         return self._knowledge[0].of(clip.id)
+
+    def memory(self, clip: Clip) -> Recalled:
+        return self._recalled[clip.id]
 
     def concepts(self, clip: Clip) -> Sequence[str]:
         return self.concept_labels.labels.get(clip.id, [])

@@ -32,6 +32,16 @@ def hold_out(clips: Sequence[Clip], share: float, seed: int) -> list[Clip]:
     return [clip.in_split(chosen[clip.video]) if clip.split == "train" else clip for clip in clips]
 
 
+def thin_out(clips: Sequence[Clip], count: int, seed: int) -> list[Clip]:
+    """Keep `count` training videos. A larger count keeps those of a smaller one."""
+    kept = set(_by_hash({clip.video for clip in clips if clip.split == "train"}, seed)[:count])
+    return [clip for clip in clips if clip.split != "train" or clip.video in kept]
+
+
+def _by_hash(videos: set[str], seed: int) -> list[str]:
+    return sorted(videos, key=lambda video: hashlib.sha256(f"{seed}:{video}".encode()).digest())
+
+
 def _divide(videos: set[str], shares: dict[str, float], seed: int) -> dict[str, str]:
     """Deal the videos out in the order of their hashes, so that a new video moves few others."""
     if min(shares.values()) < 0 or sum(shares.values()) >= 1:
@@ -42,10 +52,9 @@ def _divide(videos: set[str], shares: dict[str, float], seed: int) -> dict[str, 
             f"{len(videos)} video(s) cannot be divided into train, {', '.join(shares)}. "
             f"Give at least {len(shares) + 1}, or give the clips their splits yourself."
         )
-    ranked = sorted(videos, key=lambda video: hashlib.sha256(f"{seed}:{video}".encode()).digest())
     labels: list[str] = []
     for position, (split, share) in enumerate(shares.items()):
         room = len(videos) - len(labels) - (len(shares) - position)  # leaves one for each later split
         labels += [split] * min(max(round(share * len(videos)), 1), room)
     labels += ["train"] * (len(videos) - len(labels))
-    return dict(zip(ranked, labels, strict=True))
+    return dict(zip(_by_hash(videos, seed), labels, strict=True))

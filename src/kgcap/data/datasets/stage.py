@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from kgcap.data.datasets.collection import AnnotationFile, collect, count
-from kgcap.data.datasets.splits import assign_splits, hold_out
+from kgcap.data.datasets.splits import assign_splits, hold_out, thin_out
 from kgcap.errors import KgcapError
 from kgcap.store.clips import Clip, write_clips
 
@@ -23,13 +23,15 @@ def split_clips(
     test_share: float,
     split_seed: int,
     holdout: bool,
+    train_videos: int | None = None,
 ) -> list[Clip]:
     """Only a plain table is split at random: a benchmark's scores mean something only on its own splits."""
     try:
         if format != "table" and (blank := next((clip for clip in clips if not clip.split), None)):
             raise KgcapError(f"{blank.id} has no split. {split_remedy(format)}")
         clips = assign_splits(clips, val_share, test_share, split_seed)
-        return hold_out(clips, val_share, split_seed) if holdout else clips
+        clips = hold_out(clips, val_share, split_seed) if holdout else clips
+        return thin_out(clips, train_videos, split_seed) if train_videos else clips
     except KgcapError as error:
         raise KgcapError(f"{', '.join(str(file.path) for file in files)}: {error}") from error
 
