@@ -35,10 +35,9 @@ def search(
     rows = torch.arange(clips, device=device)[:, None]
     best = torch.full((clips, 1), -torch.inf, device=device)
     done, ended = torch.zeros_like(best, dtype=torch.bool), []
-    unwritten = [mark for mark in (marks.pad, marks.start, *marks.unwritten) if mark != marks.end]
     for length in range(1, max_words + 1):
         scores, state = network.next_word(state, words, parents)
-        scores[..., unwritten if length > 1 else [*unwritten, marks.end]] = -torch.inf
+        forbid_marks(scores, marks, length)
         candidates = (totals[..., None] + scores).flatten(1)
         totals, chosen = candidates.topk(min(settings.beam, candidates.shape[1]))
         parents, words = chosen // scores.shape[-1], chosen % scores.shape[-1]
@@ -53,11 +52,7 @@ def search(
         done |= totals.amax(dim=1, keepdim=True) / max_words**settings.length_penalty <= best
         if done.all():
             break
-    if not best.isfinite().all():
-        raise KgcapError(
-            "The model gives scores that are not finite, so it has no caption. Its weights or the clip's "
-            "features are far too large, or NaN. Lower `training.learning_rate`, or mend the features."
-        )
+    require_finite(best)
     found: list[list[Hypothesis]] = [[] for _ in range(clips)]
     for written, final in ended:
         kept = final.isfinite()
@@ -65,3 +60,17 @@ def search(
         for clip, ids, score in zip(*columns, strict=True):
             found[clip].append(Hypothesis([word for word in ids if word != marks.end], score))
     return [sorted(own, key=lambda hypothesis: -hypothesis.score) for own in found]
+
+
+def forbid_marks(scores: torch.Tensor, marks: Marks, length: int) -> None:
+    """No caption holds a mark, and none ends before its first word."""
+    unwritten = [mark for mark in (marks.pad, marks.start, *marks.unwritten) if mark != marks.end]
+    scores[..., unwritten if length > 1 else [*unwritten, marks.end]] = -torch.inf
+
+
+def require_finite(scores: torch.Tensor) -> None:
+    if not scores.isfinite().all():
+        raise KgcapError(
+            "The model gives scores that are not finite, so it has no caption. Its weights or the clip's "
+            "features are far too large, or NaN. Lower `training.learning_rate`, or mend the features."
+        )

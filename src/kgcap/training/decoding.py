@@ -5,11 +5,13 @@ from typing import Any
 
 from kgcap.config.schema import Decoding
 from kgcap.models.interface import Network
-from kgcap.models.ranking import most_likely
+from kgcap.models.ranking import ranker, training_frequencies
 from kgcap.store.clips import Clip
 from kgcap.training import distributed
 from kgcap.training.examples import Examples
 from kgcap.utils.progress import progress
+
+SAMPLES_AT_ONCE = 512
 
 
 def caption_clips(
@@ -17,12 +19,18 @@ def caption_clips(
 ) -> list[dict[str, Any]]:
     """Each clip's prediction, in full precision on every device. The processes divide the batches."""
     size, ordered = examples.captioner.clips_at_once, sorted(clips, key=examples.length)
+    choose = ranker(
+        settings, training_frequencies(settings, examples.captioner.recipe, examples.data.annotated)
+    )
+    if settings.ranker == "agreement":  # whose scores take as much memory as that many clips' would
+        size = max(1, min(size, SAMPLES_AT_ONCE // settings.samples))
     entries: dict[Clip, dict[str, Any]] = {}
     for first in progress(range(0, len(ordered), size)[distributed.rank() :: distributed.size()], "batches"):
         batch = ordered[first : first + size]
-        decoded = examples.captioner.decode(network, [examples.inputs(clip) for clip in batch], settings)
-        for clip, (candidates, concepts) in zip(batch, decoded, strict=True):
+        inputs = [examples.inputs(clip) for clip in batch]
+        decoded = examples.captioner.decode(network, inputs, settings)
+        for clip, own, (candidates, concepts) in zip(batch, inputs, decoded, strict=True):
             named = {} if concepts is None else {"concepts": list(concepts)}
-            entries[clip] = {"caption": most_likely(candidates), **named}
+            entries[clip] = {"caption": choose(candidates, own.memory), **named}
     entries = dict(distributed.gather(list(entries.items())))
     return [entries[clip] for clip in clips]

@@ -20,7 +20,8 @@ log = logging.getLogger(__name__)
 def load_model(folder: Path, sources: Sources) -> tuple[Network[Any, Any], Examples]:
     """A trained network ready to decode, with its examples."""
     weights, description = read_model(folder)
-    examples = Examples(sources, Recipe(**description["recipe"]))
+    recipe = Recipe(**description["recipe"])
+    examples = Examples(sources, recipe, description if recipe.training.init_from else None)
     if other := [
         name for name, value in examples.captioner.description.items() if description[name] != value
     ]:
@@ -30,10 +31,14 @@ def load_model(folder: Path, sources: Sources) -> tuple[Network[Any, Any], Examp
     return examples.captioner.load(weights).to(best_device()).eval(), examples
 
 
-def predict(folder: Path, sources: Sources, settings: Decoding, predictions: Path, paragraphs: Path) -> None:
+def predict(
+    folder: Path, sources: Sources, settings: Decoding, predictions: Path, paragraphs: Path
+) -> Recipe:
+    """Returns the model's recipe."""
     model, examples = load_model(folder, sources)
     clips = examples.clips(settings.split)
     entries = caption_clips(model, examples, clips, settings)
     write_predictions(predictions, paragraphs, settings.model_dump(), list(zip(clips, entries, strict=True)))
     distinct = {entry["caption"] for entry in entries}
     log.info("%d %s clips got %d distinct captions", len(clips), settings.split, len(distinct))
+    return examples.captioner.recipe
