@@ -80,6 +80,7 @@ include: "workflow/rules/imports.smk"
 include: "workflow/rules/skipped.smk"
 include: "workflow/rules/graphs.smk"
 include: "workflow/rules/knowledge.smk"
+include: "workflow/rules/memory.smk"
 include: "workflow/rules/concepts.smk"
 include: "workflow/rules/train.smk"
 include: "workflow/rules/score.smk"
@@ -141,6 +142,11 @@ rule graphs:
 rule knowledge:
     input:
         plan.targets("knowledge"),
+
+
+rule memory:
+    input:
+        plan.targets("added_text", "memory"),
 
 
 rule concepts:

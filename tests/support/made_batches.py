@@ -52,7 +52,9 @@ def random_context(video=(4, 2), regions=(3, 2), triples=2, transcript=(2, 5), s
 
 
 def one_clip(context, index):
-    return Context(**{name: tensor[index : index + 1] for name, tensor in vars(context).items()})
+    return Context(
+        **{name: tensor[index : index + 1] for name, tensor in vars(context).items() if tensor is not None}
+    )
 
 
 def packed(*clips):

@@ -23,6 +23,7 @@ rule train_model:
     input:
         unpack(plan.declared_inputs),
         clips=plan.run_clips,
+        earlier=plan.earlier_model,
         # Training waits for the reports, which can be fatal, but is not redone for a new one.
         reports=lambda job: ancient(plan.run_reports(job)),
         made=lambda job: list(bundling.made_files(plan, job).values()),

@@ -21,8 +21,7 @@ from kgcap.store.files import (
     replacing,
     write_json,
 )
-
-WEIGHTS, DESCRIPTION, DECODING = "weights.safetensors", "model.json", "decoding.json"
+from kgcap.store.model_folder import DESCRIPTION, WEIGHTS
 
 
 def not_finite(weights: Mapping[str, Tensor]) -> str | None:

@@ -12,9 +12,5 @@ def write_run(path: Path, configuration: Mapping[str, Any], model: Path) -> None
     trained = read_json(model / "model.json", "model")
     content = {name: trained[name] for name in ("versions", "device", "threads")}
     content["processes"], content["revisions"] = trained.get("processes", 1), trained.get("revisions", {})
-    write_json(
-        path,
-        "run",
-        {},
-        {"configuration": configuration, "seed": trained["recipe"]["training"]["seed"], **content},
-    )
+    seed = trained["recipe"].get("training", {}).get("seed", 0)
+    write_json(path, "run", {}, {"configuration": configuration, "seed": seed, **content})

@@ -23,6 +23,8 @@ class Sources:
     specific_graph: list[Path] = field(default_factory=list)
     knowledge: list[Path] = field(default_factory=list)
     words: list[Path] = field(default_factory=list)
+    added_text: list[Path] = field(default_factory=list)
+    memory: list[Path] = field(default_factory=list)
     new: dict[str, list[Path]] = field(default_factory=dict)  # the inputs that captioners bring, by name
 
     @classmethod

@@ -1,0 +1,167 @@
+"""The memory of captions: for each clip, the captions near it in CLIP's space, and a summary of them.
+
+The summary takes a picture into the space of text, as in DeCap (Li et al. 2023).
+"""
+
+import logging
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path, PurePath
+
+import numpy as np
+from scipy.special import softmax
+
+from kgcap.config.backends import load_backend
+from kgcap.config.schema import Memory
+from kgcap.data.arrays import Array
+from kgcap.data.clip_inputs import Source
+from kgcap.data.stored_clips import StoredClips
+from kgcap.data.words import split_words
+from kgcap.store.clips import Clip, read_reference_sets
+from kgcap.store.memory import Bank, Recalled, Texts, read_texts, write_memory
+from kgcap.store.sources import Sources
+from kgcap.utils.progress import progress
+from kgcap.utils.spacing import evenly
+
+FRAMES = 16  # the most that a clip's query is the mean of
+DOUBT = 2  # the training clips' mean counts as if this many more were zero, which matters when they are few
+CLIPS_AT_ONCE = 64
+
+log = logging.getLogger(__name__)
+
+
+def unit(vectors: Array) -> Array:
+    return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-12)
+
+
+def query(source: Source, clip: Clip) -> Array:
+    steps = source.steps("appearance", clip)
+    return unit(unit(source.features("appearance", clip, steps[evenly(len(steps), FRAMES)])).mean(axis=0))
+
+
+def clip_means(texts: Texts) -> tuple[Array, Array]:
+    """The mean vector of each clip's captions, and how many those are."""
+    _, firsts, counts = np.unique(texts.clips, return_index=True, return_counts=True)
+    return np.add.reduceat(texts.vectors, firsts, dtype=np.float32) / counts[:, None].astype(
+        np.float32
+    ), counts
+
+
+class Recaller:
+    """Nearness is a cosine, once pictures and captions have each lost their mean: CLIP keeps the two apart.
+
+    A caption is placed halfway to the mean of its clip's captions, which says more about that clip.
+    """
+
+    def __init__(self, bank: Bank, settings: Memory) -> None:
+        self._bank, self._settings = bank, settings
+        self._vectors = bank.texts.vectors.astype(np.float32)
+        places = self._vectors + np.repeat(*clip_means(bank.texts), axis=0)
+        self._places = unit(places - places.mean(axis=0))
+
+    def __call__(self, queries: Array, hidden: Sequence[Sequence[int]] = ()) -> list[Recalled]:
+        """`hidden` has, for each query, the rows that it must not get."""
+        nearness, means = self.weigh(queries, hidden)
+        summaries = unit(means - self._bank.centre) * means.any(axis=1, keepdims=True)
+        return [
+            Recalled(*self._nearest(row), summary) for row, summary in zip(nearness, summaries, strict=True)
+        ]
+
+    def weigh(self, queries: Array, hidden: Sequence[Sequence[int]]) -> tuple[Array, Array]:
+        """Each caption's nearness to each query, and the mean of their vectors by it."""
+        nearness = unit(queries - self._bank.usual) @ self._places.T
+        for row, own in zip(nearness, hidden, strict=False):
+            row[list(own)] = -np.inf
+        seen = np.isfinite(nearness).any(axis=1, keepdims=True)  # not with one training video and no more
+        weights = softmax(np.where(seen, nearness, 0) / self._settings.temperature, axis=1)
+        return nearness, weights @ self._vectors * seen
+
+    def _nearest(self, nearness: Array) -> tuple[Array, Array]:
+        count = min(len(nearness), self._settings.neighbours)
+        least = max(np.partition(nearness, -count)[-count], -2)  # a hidden row is below any cosine
+        rows = np.flatnonzero(nearness >= least)
+        rows = rows[np.argsort(-nearness[rows], kind="stable")[:count]]
+        return self._bank.texts.captions[rows], nearness[rows]
+
+
+def build_memory(sources: Sources, settings: Memory, output: Path) -> None:
+    """Of the other splits' captions, it reads only which added ones to leave out."""
+    data = StoredClips(replace(sources, added_text=[]))
+    training, clips = data.clips("train"), data.readable()
+    texts = own = Texts.of(training, load_backend("memory", settings))
+    for path in sources.added_text:
+        added = _foreign(
+            read_texts(path), [clip for each in read_reference_sets(sources.clips) for clip in each]
+        )
+        added = added._replace(clips=added.clips + len(training))
+        texts = Texts(*map(np.concatenate, zip(own, added, strict=True)))
+    queries = np.stack([query(data, clip) for clip in progress(clips, "clips")])
+    trains = np.array([clip.split == "train" for clip in clips])
+    usual = queries[trains].sum(axis=0) / (int(trains.sum()) + DOUBT)
+    hidden = _own_rows(own, clips)
+
+    def batches(rows: Array) -> Iterator[tuple[Array, list[list[int]]]]:
+        for batch in progress(np.split(rows, range(CLIPS_AT_ONCE, len(rows), CLIPS_AT_ONCE)), "batches"):
+            yield queries[batch], [hidden[row] for row in batch]
+
+    bank = Bank(texts, len(own.captions), usual, np.zeros_like(queries[0]))
+    recaller = Recaller(bank, settings)
+    bank.centre[:] = np.vstack([recaller.weigh(*batch)[1] for batch in batches(np.flatnonzero(trains))]).mean(
+        axis=0
+    )
+    recalled = [found for batch in batches(np.arange(len(clips))) for found in recaller(*batch)]
+    write_memory(
+        output,
+        settings.model_dump(),
+        bank,
+        {clip.id: found for clip, found in zip(clips, recalled, strict=True)},
+    )
+
+
+def added_clips(bank: Bank) -> dict[Clip, Recalled]:
+    """The added captions as clips to train on. A clip's summary is the mean of its own captions."""
+    added = Texts(*(part[bank.own :] for part in bank.texts))
+    if not len(added.captions):
+        return {}
+    means, counts = clip_means(added)
+    groups = np.split(added.captions, counts.cumsum()[:-1])
+    return {
+        Clip(str(number), "", None, None, "train", tuple(captions)): Recalled(
+            captions[:0], np.zeros(0), summary
+        )
+        for number, (captions, summary) in enumerate(
+            zip(groups, unit(means - means.mean(axis=0)), strict=True)
+        )
+    }
+
+
+def _foreign(added: Texts, clips: Sequence[Clip]) -> Texts:
+    """Without the captions of the dataset's videos, and those with the words of one of its captions."""
+    videos = {PurePath(clip.video).stem for clip in clips} | {clip.video for clip in clips}
+    known = {tuple(split_words(caption)) for clip in clips for caption in clip.captions} | {()}
+    theirs = {video for video in set(added.videos) if videos & {video, PurePath(video).stem}}
+    kept = [
+        video not in theirs and tuple(split_words(caption)) not in known
+        for caption, video in zip(added.captions, added.videos, strict=True)
+    ]
+    log.info("%d captions are added, and %d are left out as the dataset's own", sum(kept), kept.count(False))
+    return Texts(*(part[kept] for part in added))
+
+
+def _own_rows(own: Texts, clips: Sequence[Clip]) -> list[list[int]]:
+    """For each clip, its video's training captions and, if it trains, those with the words of its own."""
+    by_video, by_words = defaultdict(list), defaultdict(list)
+    for row, (caption, video) in enumerate(zip(own.captions, own.videos, strict=True)):
+        by_video[video].append(row)
+        by_words[tuple(split_words(caption))].append(row)
+    return [
+        by_video[clip.video]
+        + [
+            row
+            for caption in clip.captions
+            if clip.split == "train"
+            for row in by_words[tuple(split_words(caption))]
+        ]
+        for clip in clips
+    ]
