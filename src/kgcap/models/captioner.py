@@ -16,8 +16,10 @@ from kgcap.data.clip_inputs import ClipInputs, Limits
 from kgcap.data.stored_clips import StoredClips
 from kgcap.models.interface import Captions, ContextT, Network, StateT
 from kgcap.models.ranking import Candidate
+from kgcap.models.sampling import sample
 from kgcap.models.search import search
 from kgcap.models.tokenizer import Tokenizer
+from kgcap.store.clips import Clip
 from kgcap.store.vocabulary import Vocabulary
 
 Description = Mapping[str, Any]
@@ -47,6 +49,18 @@ class Captioner(ABC, Generic[ContextT, StateT]):
     def describe(cls, recipe: Recipe, data: StoredClips) -> Description:
         """What the data decides, such as sizes and words. The model's folder stores it as JSON."""
 
+    @classmethod
+    def extend(cls, description: Description, earlier: Description) -> Description:
+        """For `training.init_from`: with the earlier model's words too. Extending again adds nothing."""
+        if "words" not in description:
+            return description
+        return {**description, "words": list(dict.fromkeys([*description["words"], *earlier["words"]]))}
+
+    @classmethod
+    def row_names(cls, description: Description) -> Mapping[str, Sequence[str]]:
+        """For each weight that has a row for each word, those words. Fine-tuning takes rows over by name."""
+        return {}
+
     @abstractmethod
     def network(self) -> Network[ContextT, StateT]:
         """Untrained."""
@@ -70,6 +84,10 @@ class Captioner(ABC, Generic[ContextT, StateT]):
         """For training. Each clip has its own generator, so that it is treated the same in any batch."""
         return self.context(clips), self.next_words(captions)
 
+    def text_clips(self, data: StoredClips) -> dict[Clip, ClipInputs]:
+        """More captions to train on, with what stands for their inputs. Their `video` is empty."""
+        return {}
+
     def next_words(self, captions: Sequence[Sequence[str]]) -> Captions:
         """Each clip's captions, with the word after each as its target."""
         marks, rows = self.tokenizer.marks, []
@@ -87,9 +105,8 @@ class Captioner(ABC, Generic[ContextT, StateT]):
     ) -> list[Decoded]:
         device = next(network.parameters()).device
         state = network.encode(self.context(clips).to(device))
-        found = search(
-            network, state, len(clips), self.longest_caption, self.tokenizer.marks, settings, device
-        )
+        find = sample if settings.ranker == "agreement" else search
+        found = find(network, state, len(clips), self.longest_caption, self.tokenizer.marks, settings, device)
         return [
             Decoded(
                 [Candidate(self.tokenizer.decode(ids), score) for ids, score in own],

@@ -44,6 +44,13 @@ class Cache(NamedTuple):
         return Cache(store, end)
 
 
+def visible_after(visible: Tensor, parents: Tensor) -> Tensor:
+    """Which cached words each new hypothesis reads: its parent's, and its own last."""
+    clips, beams = parents.shape
+    itself = torch.eye(beams, dtype=torch.bool, device=parents.device).expand(clips, -1, -1)
+    return torch.cat([visible[torch.arange(clips, device=parents.device)[:, None], parents], itself], dim=-1)
+
+
 def sinusoids(positions: Tensor, width: int) -> Tensor:
     """(...) -> (..., width), with sines at even places and cosines at odd ones."""
     angles = positions[..., None] * 10_000 ** (-torch.arange(0, width, 2, device=positions.device) / width)

@@ -9,6 +9,7 @@ from kgcap.config.schema import Training
 from kgcap.store.clips import Clip
 
 BATCHES_IN_POOL = 16
+USUAL_CAPTIONS = 10_000  # in an epoch, for which a schedule by data has the epochs as they are set
 
 
 class Pass(NamedTuple):
@@ -18,10 +19,21 @@ class Pass(NamedTuple):
     captions: list[str]
 
 
+def count_epochs(batches: Sequence[Sequence[Pass]], settings: Training) -> int:
+    """From the batches of one."""
+    if settings.schedule == "fixed":
+        return settings.epochs
+    captions = sum(len(item.captions) for batch in batches for item in batch)
+    return max(1, round(settings.epochs * (USUAL_CAPTIONS / captions) ** (1 / 3)))
+
+
 def epoch_batches(
     clips: Sequence[Clip], lengths: Sequence[int], settings: Training, epoch: int
 ) -> list[list[Pass]]:
-    """Every clip-caption pair once. Pools of passes are sorted by length, so batches need little padding."""
+    """Every clip-caption pair once, but of a clip of added text only one pass.
+
+    Pools of passes are sorted by length, so batches need little padding.
+    """
     contexts = np.arange(len(clips))
     if settings.shuffle_features:  # a control: each clip's captions get another clip's context
         ring = np.random.default_rng(settings.seed).permutation(len(clips))
@@ -31,7 +43,7 @@ def epoch_batches(
     passes = []
     for clip, context in zip(clips, contexts.tolist(), strict=True):
         captions = [clip.captions[index] for index in random.permutation(len(clip.captions))]
-        for first in range(0, len(captions), settings.captions_per_pass):
+        for first in range(0, len(captions) if clip.video else 1, settings.captions_per_pass):
             passes.append(
                 (lengths[context], Pass(clips[context], captions[first : first + settings.captions_per_pass]))
             )

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, cached_property
 from typing import Any
 
 from numpy.random import Generator
@@ -13,7 +13,7 @@ from kgcap.data.clip_inputs import ClipInputs, read_clip
 from kgcap.data.stored_clips import StoredClips
 from kgcap.data.words import split_words
 from kgcap.errors import KgcapError
-from kgcap.models.captioner import captioner_class
+from kgcap.models.captioner import Description, captioner_class
 from kgcap.models.interface import Captions
 from kgcap.store.clips import Clip
 from kgcap.store.files import HEADER_KEY
@@ -25,26 +25,34 @@ OBJECT_BYTES = 100  # of a label or a triple, roughly
 # Of model.json, beside those that a captioner describes.
 FOLDER_KEYS = {
     *("captioner", "recipe", "best_epoch", "history", "videos", "reads", "clip_seconds", "versions"),
-    *("device", "threads", "processes", "files", "revisions", "stages", HEADER_KEY),
+    *("device", "threads", "processes", "files", "revisions", "stages", "notes", HEADER_KEY),
 }
 
 
 class Examples:
-    def __init__(self, sources: Sources, recipe: Recipe) -> None:
+    def __init__(self, sources: Sources, recipe: Recipe, earlier: Description | None = None) -> None:
+        """`earlier` describes a model whose words are kept."""
         self.data, kind = StoredClips(sources), captioner_class(recipe)
         description = json.loads(json.dumps(kind.describe(recipe, self.data)))  # as its folder gives it back
         if taken := sorted(FOLDER_KEYS & description.keys()):
             raise KgcapError(
                 f"A model's folder has its own `{taken[0]}`. Rename it in {kind.__name__}.describe."
             )
+        description = kind.extend(description, earlier) if earlier else description
         self.captioner = kind(recipe, description, self.data.vocabulary)
         self.reads_pictures = bool(sources.dense_frames)
         self.clips, self.length = self.data.clips, cache(self._length)
         self._cached: dict[Clip, ClipInputs] = {}
         self._room = -1 if self.reads_pictures else CACHED_BYTES
 
+    @cached_property
+    def text(self) -> dict[Clip, ClipInputs]:
+        return self.captioner.text_clips(self.data)
+
     def inputs(self, clip: Clip) -> ClipInputs:
         """The first clips to be read are kept: an epoch reads each once, so evicting would gain nothing."""
+        if not clip.video:
+            return self.text[clip]
         if clip in self._cached:
             return self._cached[clip]
         inputs = read_clip(self.data, clip, self.data.reads, self.captioner.limits)

@@ -14,7 +14,7 @@ from kgcap.metrics.cider import cider
 from kgcap.metrics.ptb import tokenize
 from kgcap.models.interface import Network
 from kgcap.training import distributed
-from kgcap.training.batches import epoch_batches
+from kgcap.training.batches import count_epochs, epoch_batches
 from kgcap.training.checkpoint import Checkpoint
 from kgcap.training.decoding import caption_clips
 from kgcap.training.examples import Examples
@@ -38,14 +38,17 @@ def fit(model: Network[Any, Any], examples: Examples, settings: Training, resume
     """Train, continuing from the file `resume` if it exists. Test clips are never read."""
     training, validation = examples.clips("train"), examples.clips(examples.data.checkpoint_split)
     lengths = [examples.length(clip) for clip in progress(training, "clips")]
+    lengths, training = lengths + [0] * len(examples.text), training + list(examples.text)
     references = [[tokenize(caption) for caption in clip.captions] for clip in validation]
     if len(validation) == 1:
         log.warning("CIDEr is always 0 on one validation clip, so the last epoch will be kept")
-    steps = len(epoch_batches(training, lengths, settings, 0)) * settings.epochs
+    batches = epoch_batches(training, lengths, settings, 0)
+    epochs = count_epochs(batches, settings)
+    steps = len(batches) * epochs
     trainer = Trainer(model, settings, steps, best_device())
     log.info(
         "%d training and %d validation clips, %d steps, %.1f million weights, on %s in %s",
-        len(training),
+        len(training) - len(examples.text),
         len(validation),
         steps,
         sum(weight.numel() for weight in model.parameters()) / 1e6,
@@ -55,7 +58,7 @@ def fit(model: Network[Any, Any], examples: Examples, settings: Training, resume
     checkpoint = Checkpoint(resume, trainer)
     record = Record(**checkpoint.restore())
 
-    for epoch in range(len(record.history) + 1, settings.epochs + 1):
+    for epoch in range(len(record.history) + 1, epochs + 1):
         began = time.monotonic()
         batches = epoch_batches(training, lengths, settings, epoch)[len(record.losses) :]
         feeder = Feeder(examples, settings)
@@ -81,7 +84,7 @@ def fit(model: Network[Any, Any], examples: Examples, settings: Training, resume
         log.info(
             "epoch %d of %d: loss %.3f, validation CIDEr %.1f, %.1f%% of the time waiting for data",
             epoch,
-            settings.epochs,
+            epochs,
             loss,
             score,
             100 * idle,

@@ -45,8 +45,9 @@ class Trainer(Generic[Model]):
         self.settings, self.steps, self.device = settings, steps, device
         self.model = model.to(device).train()
         self.average = copy.deepcopy(self.model).eval().requires_grad_(False)
-        self._weights: list[Tensor] = list(self.model.parameters())
-        self._averaged: list[Tensor] = list(self.average.parameters())
+        tuned = [name for name, weight in self.model.named_parameters() if weight.requires_grad]
+        self._weights: list[Tensor] = [self.model.get_parameter(name) for name in tuned]
+        self._averaged: list[Tensor] = [self.average.get_parameter(name) for name in tuned]
         self._loss: Any = _Loss(self.model)
         if distributed.size() > 1:
             # No buffer changes in training. Only the newest PyTorch has another name for that option.

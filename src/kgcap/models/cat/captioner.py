@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from typing import Any
 
 import numpy as np
 import torch
@@ -18,7 +19,9 @@ from kgcap.data.stored_clips import StoredClips
 from kgcap.data.wordpieces import Pieces
 from kgcap.models.captioner import Captioner, Description
 from kgcap.models.cat.backbones.interface import VideoEncoder
+from kgcap.models.cat.backbones.stored import Stored
 from kgcap.models.cat.network import Cat, Context, State
+from kgcap.models.features import Gist, mean_feature, summaries
 from kgcap.models.interface import Captions
 from kgcap.models.tokenizer import STORED_MARKS
 from kgcap.store.clips import Clip
@@ -62,15 +65,27 @@ class CatCaptioner(Captioner[Context, State]):
 
     @classmethod
     def describe(cls, recipe: Recipe, data: StoredClips) -> Description:
-        return {"stored_size": data.feature_size("appearance"), "words": data.concept_labels.pieces}
+        memory = {"memory_size": data.feature_size("memory")} if "memory" in data.reads else {}
+        return {"stored_size": data.feature_size("appearance"), "words": data.concept_labels.pieces, **memory}
+
+    @classmethod
+    def row_names(cls, description: Description) -> dict[str, Any]:
+        parser = "video.is_concept", "video.parser.2.weight", "video.parser.2.bias"
+        return dict.fromkeys(["pieces.weight", "head_bias", *parser], description["words"])
 
     def network(self, shares: Tensor | None = None, backbone: VideoEncoder | None = None) -> Cat:
         """`shares` are those of `concept_shares`. Without them, no piece is a concept."""
         shares = torch.zeros(len(self.tokenizer.names)) if shares is None else shares
-        return Cat(self.settings, backbone or self.backbone(), shares)
+        if not self.settings.gist:
+            return Cat(self.settings, backbone or self.backbone(), shares)
+        sizes = self.description["stored_size"], self.description.get("memory_size", 0), self.settings.width
+        return Cat(self.settings, Stored(1, self.settings.width), shares, Gist(*sizes, self.recipe.training))
 
     def start(self, data: StoredClips) -> Cat:
-        return self.network(self.concept_shares(data, data.clips("train")), self.pretrained_backbone(data))
+        network = self.network(self.concept_shares(data, data.clips("train")), self.pretrained_backbone(data))
+        if network.gist:
+            network.gist.centre = mean_feature(data, self.limits)
+        return network
 
     def load(self, weights: Mapping[str, Tensor]) -> Cat:
         network = self.network(weights["video.is_concept"].float())
@@ -93,7 +108,7 @@ class CatCaptioner(Captioner[Context, State]):
 
     def context(self, clips: Sequence[ClipInputs]) -> Context:
         nothing = torch.zeros(len(clips), 0, dtype=torch.int64)
-        return Context(self._video(clips, [CENTRE] * len(clips)), nothing, nothing)
+        return Context(self._video(clips, [CENTRE] * len(clips)), nothing, nothing, summaries(clips))
 
     def batch(
         self, clips: Sequence[ClipInputs], captions: Sequence[Sequence[str]], randoms: Sequence[Generator]
@@ -104,7 +119,8 @@ class CatCaptioner(Captioner[Context, State]):
             np.vstack([self._slots(caption, random) for caption in own])
             for own, random in zip(captions, randoms, strict=True)
         ]
-        context = Context(video, torch.from_numpy(labels), torch.zeros(len(clips), 0, dtype=torch.int64))
+        nothing = torch.zeros(len(clips), 0, dtype=torch.int64)
+        context = Context(video, torch.from_numpy(labels), nothing, summaries(clips))
         return context, Captions.pack(rows, self.tokenizer.marks)
 
     def concepts(self, state: State, row: int) -> dict[str, float]:
@@ -122,6 +138,8 @@ class CatCaptioner(Captioner[Context, State]):
 
     def _slots(self, caption: str, random: Generator) -> Array:
         ids = self.tokenizer.encode(caption)[: self.settings.caption_pieces - 2]
+        if self.settings.objective == "next_word":
+            return np.stack([[START, *ids], [*ids, END], np.arange(len(ids) + 1)], axis=1)
         return mask_words(ids, self.settings.masked_share, len(self.tokenizer.names), random)
 
 

@@ -16,8 +16,9 @@ from kgcap.models.cat.backbones.interface import VideoEncoder
 from kgcap.models.cat.graph import Graph
 from kgcap.models.cat.spec import Settings
 from kgcap.models.cat.video import VideoParser, concept_loss, initialise, optimiser_group
+from kgcap.models.features import GIST_SCALE, Gist
 from kgcap.models.interface import WHOLE, Captions, Group, Network, Share, Tensors
-from kgcap.models.layers import Cache, Keys, Layer
+from kgcap.models.layers import Cache, Keys, Layer, visible_after
 from kgcap.store.concepts import MASK
 from kgcap.store.vocabulary import PAD
 
@@ -31,6 +32,7 @@ class Context(Tensors):
     video: Tensor  # what the backbone reads
     labels: Tensor  # (clips, labels): for the loss alone, so empty outside training
     concepts: Tensor  # (clips, top) in place of the parser's, or (clips, 0)
+    summary: Tensor | None = None  # (clips, size): the memory's, for a gist
 
 
 @dataclass(frozen=True)
@@ -43,6 +45,7 @@ class State:
     logits: Tensor  # (clips, pieces)
     visible: Tensor  # (clips, hypotheses, cached words)
     position: int = 0
+    gist: Tensor | None = None  # (clips, 1, width)
 
 
 def run_layer(layer: Layer, tokens: Tensor, source: Keys, bias: Tensor, seen: list[Tensor] | None) -> Tensor:
@@ -54,7 +57,10 @@ def run_layer(layer: Layer, tokens: Tensor, source: Keys, bias: Tensor, seen: li
 
 
 class Cat(Network[Context, State]):
-    def __init__(self, settings: Settings, backbone: VideoEncoder, shares: Tensor) -> None:
+    def __init__(
+        self, settings: Settings, backbone: VideoEncoder, shares: Tensor, gist: Gist | None = None
+    ) -> None:
+        """With a `gist`, the backbone is given that as its one token."""
         super().__init__()
         self.settings, width = settings, settings.width
         self.pieces = nn.Embedding(len(shares), width)  # of words and concepts, and the output layer
@@ -69,9 +75,15 @@ class Cat(Network[Context, State]):
         initialise(self, settings.init_std)
         self.video = VideoParser(backbone, settings, shares)
         self.graph = Graph(settings, self.video.top, backbone.tokens)
+        self.gist = gist
 
     def encode(self, context: Context, seen: list[Tensor] | None = None) -> State:
-        video, logits = self.video(context.video)
+        gist = None
+        if self.gist is not None:
+            gist = self.gist(
+                context.video, torch.ones_like(context.video[..., 0], dtype=torch.bool), context.summary
+            )
+        video, logits = self.video(context.video if gist is None else gist)
         concepts = context.concepts if context.concepts.numel() else self.video.best(logits)
         kinds = self.kinds.weight
         tokens = torch.cat(
@@ -87,7 +99,7 @@ class Cat(Network[Context, State]):
                 tokens = checkpoint(run_layer, layer, tokens, keys[-1], bias, None, use_reentrant=False)
             else:
                 tokens = run_layer(layer, tokens, keys[-1], bias, seen)
-        return State([*map(Cache.of, keys)], present, concepts, logits, present[..., :0])
+        return State([*map(Cache.of, keys)], present, concepts, logits, present[..., :0], gist=gist)
 
     def read(
         self,
@@ -102,6 +114,7 @@ class Cat(Network[Context, State]):
         Returns their last states, and a cache that includes them.
         """
         tokens = self.embedded(self.pieces(words) + self.positions(positions) + self.kinds.weight[WORD])
+        tokens = tokens if state.gist is None else tokens + GIST_SCALE * state.gist
         allowed = torch.cat([state.present.expand(-1, words.shape[1], -1), visible], dim=-1)
         bias, keys = torch.where(allowed, 0.0, -torch.inf), []
         for layer, cached in zip(self._layers(), state.keys, strict=True):
@@ -128,17 +141,18 @@ class Cat(Network[Context, State]):
         self, state: State, words: Tensor, parents: Tensor, seen: list[Tensor] | None = None
     ) -> tuple[Tensor, State]:
         """Put each hypothesis's word where its [MASK] was, and after it a new [MASK], which is not kept."""
-        clips, beams = words.shape
-        itself = torch.eye(beams, dtype=torch.bool, device=words.device).expand(clips, -1, -1)
-        inherited = state.visible[torch.arange(clips, device=words.device)[:, None], parents]
-        visible = torch.cat([inherited, itself], dim=-1)
-        both = torch.cat([F.pad(visible, (0, beams)), torch.cat([visible, itself], dim=-1)], dim=1)
-        slots = torch.cat([words, torch.full_like(words, MASK)], dim=1)
-        positions = state.position + torch.arange(2, device=words.device).repeat_interleave(beams)
-        tokens, keys = self.read(state, slots, positions, both, seen)
-        logits = self.predict(tokens[:, beams:])
+        beams, visible = words.shape[1], visible_after(state.visible, parents)
+        if self.settings.objective == "next_word":
+            tokens, kept = self.read(state, words, torch.full_like(words, state.position), visible, seen)
+        else:
+            itself = visible[..., -beams:]
+            both = torch.cat([F.pad(visible, (0, beams)), torch.cat([visible, itself], dim=-1)], dim=1)
+            slots = torch.cat([words, torch.full_like(words, MASK)], dim=1)
+            positions = state.position + torch.arange(2, device=words.device).repeat_interleave(beams)
+            tokens, keys = self.read(state, slots, positions, both, seen)
+            kept = [Cache(cache.store, cache.length - beams) for cache in keys]
+        logits = self.predict(tokens[:, -beams:])
         logits[..., MASK] = -torch.inf
-        kept = [Cache(cache.store, cache.length - beams) for cache in keys]
         return logits.log_softmax(-1), replace(state, keys=kept, visible=visible, position=state.position + 1)
 
     def optimiser_group(self, name: str, weight: Tensor, settings: Training) -> Group:

@@ -5,7 +5,7 @@ from typing import Any, Literal, Self
 from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt, model_validator
 
 from kgcap.config.sections import Rate, Section
-from kgcap.config.spec import Spec
+from kgcap.config.spec import Spec, check_gist
 
 
 class Settings(Section):
@@ -47,6 +47,10 @@ class Settings(Section):
     """The weight of the graph loss."""
     checkpointing: bool = False
     """Recompute activations in the backward pass, to save memory."""
+    gist: bool = False
+    """Our addition: the clip's gist replaces the video tokens, and is added to every word of the caption."""
+    objective: Literal["masked", "next_word"] = "masked"
+    """`next_word`, our addition, predicts every piece from those before it, as decoding must."""
 
     @model_validator(mode="after")
     def _can_be_built(self) -> Self:
@@ -59,7 +63,11 @@ class Settings(Section):
 
 def inputs(run: Any) -> list[str]:
     video = ["appearance"] if run.backbone.backend == "stored" else ["dense_frames", "backbone"]
-    return [*video, "concepts"]
+    return [*video, "concepts", *["memory"] * run.use.memory]
 
 
-SPEC = Spec(Settings, inputs, shared={"tokens": {"caption_words"}, "backbone": True})
+def check(run: Any) -> None:
+    check_gist(run, "cat", run.backbone.backend == "stored")
+
+
+SPEC = Spec(Settings, inputs, shared={"tokens": {"caption_words"}, "backbone": True}, check=check)

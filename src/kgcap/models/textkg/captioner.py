@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import asdict
 from functools import lru_cache
+from itertools import chain
 
 import numpy as np
 import torch
@@ -13,13 +14,13 @@ from kgcap.data.clip_inputs import ClipInputs, Limits, Regions
 from kgcap.data.stored_clips import StoredClips
 from kgcap.data.words import label_words, split_words
 from kgcap.models.captioner import Captioner, Description
+from kgcap.models.features import Gist, frames_of, mean_feature, summaries
 from kgcap.models.textkg.network import State, TextKG
 from kgcap.models.textkg.tokens import Context, Sizes
 from kgcap.models.tokenizer import WordTokenizer
-from kgcap.store.vocabulary import Vocabulary
+from kgcap.store.vocabulary import PAD, Vocabulary
 
-NO_FEATURES = np.zeros((0, 0), np.float32)
-NO_REGIONS = Regions(NO_FEATURES, [], np.zeros(0))
+NO_REGIONS = Regions(np.zeros((0, 0), np.float32), [], np.zeros(0))
 
 
 class TextKGCaptioner(Captioner[Context, State]):
@@ -28,9 +29,9 @@ class TextKGCaptioner(Captioner[Context, State]):
         tokens, self._vocabulary = recipe.tokens, vocabulary
         self.limits = Limits(tokens.video_steps, region_frames=tokens.region_frames, regions=tokens.regions)
         self.spoken_words = tokens.transcript_words
-        self.tokenizer = WordTokenizer(vocabulary.words[: vocabulary.writable])
-        self.readable = WordTokenizer(vocabulary.words)  # it reads more words than it writes
-        self._relations = {name: index for index, name in enumerate(vocabulary.relations, start=1)}
+        self.tokenizer = WordTokenizer(_written(description))
+        self.readable = WordTokenizer(_union(description["words"], vocabulary.words))  # more than it writes
+        self._relations = {name: index for index, name in enumerate(description["relations"], start=1)}
         self._encode_label = lru_cache(None)(
             lambda label: [self.readable.ids[word] for word in label_words(label)]
         )
@@ -48,19 +49,52 @@ class TextKGCaptioner(Captioner[Context, State]):
             relations=len(vocabulary.relations),
         )
         words = vocabulary.words[: vocabulary.trained]
-        return {"sizes": asdict(sizes), "relations": vocabulary.relations, "words": words}
+        memory = {"memory_size": data.feature_size("memory")} if "memory" in data.reads else {}
+        return {"sizes": asdict(sizes), "relations": vocabulary.relations, "words": words, **memory}
+
+    @classmethod
+    def extend(cls, description: Description, earlier: Description) -> Description:
+        written = _union(_written(description), _written(earlier))
+        words = _union(written, description["words"], earlier["words"])
+        relations = _union(description["relations"], earlier["relations"])
+        counts = {"writable_words": len(written), "trained_words": len(words), "relations": len(relations)}
+        return {**description, "sizes": description["sizes"] | counts, "relations": relations, "words": words}
+
+    @classmethod
+    def row_names(cls, description: Description) -> dict[str, Sequence[str]]:
+        heads = [
+            f"{stream}_head.{part}" for stream in ("external", "internal") for part in ("weight", "bias")
+        ]
+        return {
+            "embed.words.tuned.weight": description["words"],
+            "embed.relations.weight": ["", *description["relations"]],
+            **dict.fromkeys([*heads, "bias"], _written(description)),
+        }
 
     def network(self) -> TextKG:
-        network = TextKG(self.settings, Sizes(**self.description["sizes"]))
-        vectors, trained = torch.from_numpy(self._vocabulary.vectors), self._vocabulary.trained
+        sizes, settings = Sizes(**self.description["sizes"]), self.settings
+        memory = self.description.get("memory_size", 0)
+        gist = Gist(sizes.video, memory, settings.width, self.recipe.training) if settings.gist else None
+        network = TextKG(settings, sizes, gist)
+        # A word of an earlier model alone has no row here, and gets its vector with that model's weights.
+        row_of = {word: row for row, word in enumerate(self._vocabulary.words)}
+        rows = [row_of.get(word, PAD) for word in self.readable.words]
+        vectors, trained = torch.from_numpy(self._vocabulary.vectors[rows]), sizes.trained_words
         network.embed.words.tuned.weight.data.copy_(vectors[:trained])
         network.embed.words.unseen = vectors[trained:]
+        return network
+
+    def start(self, data: StoredClips) -> TextKG:
+        network = self.network()
+        if network.gist:
+            network.gist.centre = mean_feature(data, self.limits)
         return network
 
     def context(self, clips: Sequence[ClipInputs]) -> Context:
         arrays = [self._arrays(clip) for clip in clips]
         return Context(
-            **{name: torch.from_numpy(stack_padded([own[name] for own in arrays])) for name in arrays[0]}
+            **{name: torch.from_numpy(stack_padded([own[name] for own in arrays])) for name in arrays[0]},
+            summary=summaries(clips),
         )
 
     def add_words(self, network: TextKG, clip: ClipInputs, embed: Callable[[list[str]], Array]) -> None:
@@ -76,9 +110,7 @@ class TextKGCaptioner(Captioner[Context, State]):
             self.readable.add(new)
 
     def _arrays(self, clip: ClipInputs) -> dict[str, Array]:
-        video = np.hstack(
-            [part for part in (clip.appearance, clip.motion) if part is not None] or [NO_FEATURES]
-        )
+        video = frames_of(clip)
         regions, labels, _ = clip.regions or NO_REGIONS
         row_of = {label: row for row, label in enumerate(dict.fromkeys(labels))}
         rows = np.array([row_of[label] for label in labels], np.int64)
@@ -97,6 +129,14 @@ class TextKGCaptioner(Captioner[Context, State]):
                 self.readable.encode(clip.transcripts or "")[: self.spoken_words], np.int64
             ),
         }
+
+
+def _written(description: Description) -> list[str]:
+    return description["words"][: description["sizes"]["writable_words"]]
+
+
+def _union(*lists: Sequence[str]) -> list[str]:
+    return list(dict.fromkeys(chain(*lists)))
 
 
 CAPTIONER = TextKGCaptioner

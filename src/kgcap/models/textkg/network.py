@@ -11,8 +11,9 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from kgcap.models.features import GIST_SCALE, Gist
 from kgcap.models.interface import WHOLE, Captions, Network, Share
-from kgcap.models.layers import Cache, Keys, Layer
+from kgcap.models.layers import Cache, Keys, Layer, visible_after
 from kgcap.models.textkg.spec import Settings
 from kgcap.models.textkg.tokens import Context, Embedder, Sizes
 from kgcap.store.vocabulary import PAD
@@ -46,6 +47,7 @@ class State:
     has_internal: Tensor  # (clips, 1, video + transcript)
     visible: Tensor  # (clips, hypotheses, cached words)
     position: int = 0
+    gist: Tensor | None = None  # (clips, 1, width)
 
 
 def read_with_knowledge(
@@ -87,25 +89,34 @@ def _spread(rows: Tensor, has_triple: Tensor) -> Tensor:
 
 
 class TextKG(Network[Context, State]):
-    def __init__(self, settings: Settings, sizes: Sizes) -> None:
+    def __init__(self, settings: Settings, sizes: Sizes, gist: Gist | None = None) -> None:
         super().__init__()
         self.settings, self.sizes = settings, sizes
         self.embed = Embedder(settings, sizes)
         self.blocks = nn.ModuleList(Block(settings) for _ in range(settings.blocks))
-        self.external_head = nn.Linear(settings.width, sizes.writable_words)
-        self.internal_head = nn.Linear(settings.width, sizes.writable_words)
+        if settings.tied_words:
+            self.tied = nn.Linear(sizes.word, settings.width)
+            self.bias = nn.Parameter(torch.zeros(sizes.writable_words))
+        else:
+            self.external_head = nn.Linear(settings.width, sizes.writable_words)
+            self.internal_head = nn.Linear(settings.width, sizes.writable_words)
         for module in self.modules():
             if isinstance(module, nn.Linear):
                 nn.init.normal_(module.weight, std=settings.init_std)
                 nn.init.zeros_(module.bias)
         nn.init.normal_(self.embed.relations.weight[1:], std=settings.init_std)
+        self.gist = gist
 
     def encode(self, context: Context) -> State:
         video, regions, transcript, knowledge = self.embed(context)
+        gist, has_video = None, context.has_video
+        if self.gist is not None:
+            video = gist = self.gist(context.video, has_video, context.summary)
+            has_video = has_video[:, :1]
         external, internal = torch.cat([regions, transcript], dim=1), torch.cat([video, transcript], dim=1)
         has_word, has_triple = context.transcript != PAD, (context.far_ends != PAD).any(dim=-1)
         has_external = torch.cat([context.has_region, has_word], dim=1)[:, None]
-        has_internal = torch.cat([context.has_video, has_word], dim=1)[:, None]
+        has_internal = torch.cat([has_video, has_word], dim=1)[:, None]
 
         knowledge, kept = knowledge[has_triple], []
         for block in self._blocks():
@@ -122,7 +133,7 @@ class TextKG(Network[Context, State]):
                 internal = block.internal_cross(internal, other[1], has_external)
                 knowledge = read_own_region(block.external, knowledge, own[0], triples, has_triple)
                 knowledge = block.external_cross.finish(knowledge)
-        return State(kept, has_external, has_internal, has_external[..., :0])
+        return State(kept, has_external, has_internal, has_external[..., :0], gist=gist)
 
     def read(
         self, state: State, words: Tensor, positions: Tensor, visible: Tensor
@@ -131,7 +142,8 @@ class TextKG(Network[Context, State]):
 
         Returns their last states in the external and the internal stream, and a cache that includes them.
         """
-        external = internal = self.embed.caption(self.embed.words(words), positions)
+        tokens = self.embed.caption(self.embed.words(words), positions)
+        external = internal = tokens if state.gist is None else tokens + GIST_SCALE * state.gist
         sees_external, sees_internal = (
             torch.cat([present.expand(-1, words.shape[1], -1), visible], dim=-1)
             for present in (state.has_external, state.has_internal)
@@ -159,7 +171,14 @@ class TextKG(Network[Context, State]):
             self.encode(context), captions.words, captions.positions, captions.visible()
         )
         used = captions.has_target()
-        return self.external_head(external[used]), self.internal_head(internal[used])
+        return self.score(external[used], internal[used])
+
+    def score(self, external: Tensor, internal: Tensor) -> tuple[Tensor, Tensor]:
+        if not self.settings.tied_words:
+            return self.external_head(external), self.internal_head(internal)
+        vectors = self.embed.words.tuned.weight[: self.sizes.writable_words]
+        words = self.tied(F.layer_norm(vectors, vectors.shape[1:])) * self.settings.width**-0.5
+        return F.linear(external, words, self.bias), F.linear(internal, words, self.bias)
 
     def loss(self, context: Context, captions: Captions, share: Share = WHOLE) -> Tensor:
         """Equation 3."""
@@ -172,13 +191,12 @@ class TextKG(Network[Context, State]):
 
     def next_word(self, state: State, words: Tensor, parents: Tensor) -> tuple[Tensor, State]:
         """Equation 1, which mixes probabilities, not logits."""
-        itself = torch.eye(words.shape[1], dtype=torch.bool, device=words.device).expand(len(words), -1, -1)
-        inherited = state.visible[torch.arange(len(words), device=words.device)[:, None], parents]
         positions = torch.full_like(words, state.position)
-        external, internal, state = self.read(state, words, positions, torch.cat([inherited, itself], dim=-1))
+        external, internal, state = self.read(state, words, positions, visible_after(state.visible, parents))
+        external, internal = self.score(external, internal)
         mixed = torch.lerp(
-            self.internal_head(internal).float().softmax(-1),
-            self.external_head(external).float().softmax(-1),
+            internal.float().softmax(-1),
+            external.float().softmax(-1),
             self.settings.external_decode_share,
         )
         return mixed.log(), replace(state, position=state.position + 1)

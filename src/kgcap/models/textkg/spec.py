@@ -5,7 +5,7 @@ from typing import Any, Self
 from pydantic import PositiveFloat, PositiveInt, model_validator
 
 from kgcap.config.sections import Rate, Section, Share
-from kgcap.config.spec import Spec
+from kgcap.config.spec import Spec, check_gist, check_speech, switched_on
 
 
 class Settings(Section):
@@ -27,6 +27,10 @@ class Settings(Section):
     """The external stream's share of the loss."""
     external_decode_share: Share = 0.8
     """The external stream's share of each word's probability in decoding."""
+    gist: bool = False
+    """Our addition: the clip's gist replaces the video tokens, and is added to every word of the caption."""
+    tied_words: bool = False
+    """Our addition: both streams score a word through its vector, instead of by weights of its own."""
 
     @model_validator(mode="after")
     def _heads_divide_width(self) -> Self:
@@ -36,24 +40,12 @@ class Settings(Section):
 
 
 def inputs(run: Any) -> list[str]:
-    use = run.use
-    switched = {
-        "appearance": use.video,
-        "motion": use.video,
-        "regions": use.regions,
-        "transcripts": use.text,
-        "knowledge": use.general_graph or use.specific_graph,
-    }
-    return [*(name for name, on in switched.items() if on), "words"]
+    return [*switched_on(run.use), "words"]
 
 
 def check(run: Any) -> None:
-    spoken = run.use.regions and run.regions.backend == "spoken"
-    heard = run.use.specific_graph and not run.specific_graph.transcripts
-    if run.speech.backend == "none" and (run.use.text or heard or spoken):
-        raise ValueError(
-            "with no speech, set use.text and use.specific_graph to false, and take no spoken objects"
-        )
+    check_speech(run)
+    check_gist(run, "textkg", run.use.video)
     if (run.use.general_graph or run.use.specific_graph) and run.textkg.blocks < 2:
         raise ValueError(
             "with one block, knowledge cannot reach the external head: set textkg.blocks to 2 or more"

@@ -36,6 +36,7 @@ class Context(Tensors):
     far_ends: Tensor  # (clips, regions, triples, words)
     relations: Tensor  # (clips, regions, triples); 0 for a relation not seen in training
     transcript: Tensor  # (clips, words)
+    summary: Tensor | None = None  # (clips, size): the memory's, for a gist
 
 
 class WordVectors(nn.Module):
@@ -91,7 +92,7 @@ class Embedder(nn.Module):
         self.width = settings.width
         self.words = WordVectors(sizes.trained_words, sizes.word)
         self.relations = nn.Embedding(sizes.relations + 1, sizes.word, padding_idx=0)
-        self.video = Projection(sizes.video, settings) if sizes.video else None
+        self.video = Projection(sizes.video, settings) if sizes.video and not settings.gist else None
         self.region = Projection(sizes.region + sizes.word, settings)
         self.transcript, self.knowledge, self.caption = (Projection(sizes.word, settings) for _ in range(3))
 

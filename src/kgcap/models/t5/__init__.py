@@ -1,0 +1,1 @@
+"""A pretrained T5 as a captioner, which is our addition."""

@@ -1,0 +1,1 @@
+"""A published video-language model as a captioner that needs no training, which is our addition."""
