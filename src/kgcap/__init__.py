@@ -25,11 +25,16 @@ if WORKFLOW_PROCESS in os.environ:
     memory.tell_when_uncaught()
 
 
-def load_model(folder: str | os.PathLike[str]) -> "Model":
-    """The captioner in a run's `model` folder. Its method `caption` takes a video file."""
+def load_model(
+    folder: str | os.PathLike[str] | None = None, *, vlm: str | os.PathLike[str] | None = None
+) -> "Model":
+    """The captioner in a run's `model` folder. Its method `caption` takes a video file.
+
+    Without a folder it is a published video-language model: `vlm`, or else the smallest SmolVLM2.
+    """
     from kgcap.inference.model import Model
 
-    return Model(Path(folder))
+    return Model(folder, vlm)
 
 
 def load_cat(folder: str | os.PathLike[str]) -> "CatProbe":

@@ -31,6 +31,15 @@ ROWS = [
     ("cat_then_coffee", "3.5", "60", CUP, "test"),
     ("rocket_music", "", "", "a rocket stands", "test"),
 ]
+BEST = {
+    "captioner": {"backend": "gist"},
+    "gist": {"width": 32, "heads": 2, "feed_forward": 32},
+    "frames": {"fps": 0.5},
+    "appearance": {"backend": "clip", "model": "vit_base_patch32_clip_224.openai"},
+    "use": {"memory": True},
+    "memory": {"source": "more.txt"},
+    "decoding": {"ranker": "agreement"},
+}
 SMALLER = {
     "frames": {"fps": 1},
     "regions": {"short_side": 128, "per_frame": 3},
@@ -49,6 +58,8 @@ SMALLER = {
             "words": {"backend": "glove", "weights": "glove.zip"},
             "training": {"epochs": 2},
         },
+        "best": BEST,
+        "tuned": BEST | {"training": {"epochs": 1, "init_from": "results/runs/best"}},
     },
 }
 
@@ -89,7 +100,12 @@ def trained(site, videos):
     said = outside.kgcap("init", "my work", "--videos", videos.name, "--captions", "export.csv")
     folder = videos.parent / "my work"
     project = Project(folder, yaml.safe_load((folder / "config.yaml").read_text()), site)
-    del project.config["captioners"]
+    project.config = {
+        key: project.config[key] for key in ("dataset", "general_graph", "report")
+    }  # and `light`
+    (folder / "more.txt").write_text(
+        "a white rocket on its launch pad\nA rocket stands.\na cup of <b>coffee</b>\n"
+    )
     project.configure(**SMALLER)
     project.config = yaml.safe_load((folder / "config.yaml").read_text())
     project.hide_java()

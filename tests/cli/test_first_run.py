@@ -22,6 +22,9 @@ from kgcap.cli import main
 from kgcap.config.pins import PINS
 from kgcap.extract.appearance import timm_model
 from kgcap.store.clips import read_clips
+from kgcap.workflow.planning.study import Study
+
+SPOKEN = ["cat_pan", "cat_zoom", "coffee_zoom"]
 
 
 def test_models_and_a_report_come_out_and_only_the_bad_files_are_skipped(trained):
@@ -39,6 +42,25 @@ def test_models_and_a_report_come_out_and_only_the_bad_files_are_skipped(trained
         captions = [entry["caption"] for entry in trained.read(f"results/runs/{run}/predictions.json")]
         assert captions[:2] == ["a cat is sitting", "a cup is on a table"]
     assert "a rocket stands" in (trained.folder / "results/report.html").read_text()
+
+
+def test_the_memory_is_shown_and_a_score_says_what_its_model_was_given(trained, caption, videos):
+    added = "The model uses added text: 2 captions from outside the dataset."  # the third is a test caption
+    assert added in trained.read("results/runs/best/scores.json")["notes"]
+    assert f"Of that model: {added}" in trained.read("results/runs/tuned/scores.json")["notes"]
+    assert added not in trained.read("results/runs/cat/scores.json")["notes"]
+    assert "a white rocket on its launch pad" in (trained.folder / "results/report.html").read_text()
+    _, (clip,), _ = caption("best", videos / "rocket_music.mp4", "--explain", "--json")
+    assert next(iter(clip["memory"])) == "a white rocket on its launch pad"
+
+
+def test_a_run_follows_the_model_that_it_starts_from(trained, tmp_path):
+    project = trained.copy(tmp_path / "copy")
+    best, tuned = (trained.config["runs"][name] for name in ("best", "tuned"))
+    project.configure(runs={"best": best | {"training": {"seed": 1}}})
+    assert project.planned()["train_model"] == 2
+    project.configure(runs={"tuned": tuned | {"gist": tuned["gist"] | {"heads": 4}, "use": {}}})
+    assert "trained with gist.heads 2, memory. Give" in project.snakemake(fails=True)
 
 
 def test_a_caption_keeps_its_markup_and_line_break(trained):
@@ -116,6 +138,17 @@ def test_a_table_without_splits_is_split_by_video_with_the_seed(tmp_path, monkey
         )
         assert sorted(split for _, split in splits[-1]) == ["test"] * 2 + ["train"] * 11 + ["val"] * 2
     assert splits[0] != splits[1]
+
+
+@pytest.mark.parametrize(
+    ("names", "best"), [(SPOKEN, "t5"), (["cat_silent", "rocket_music", "cat_pan"], "gist")]
+)
+def test_the_best_run_is_a_language_model_where_the_videos_are_narrated(tmp_path, names, best):
+    assert init(tmp_path, "\n".join(["video,caption", *(f"{name},a thing" for name in names)])) == 0
+    study = Study(yaml.safe_load((tmp_path / "work/config.yaml").read_text()), ROOT / "resources", "")
+    assert (study.preset, study.runs["best"].settings.captioner.backend) == ("best", best)
+    assert ("transcripts" in study.runs["best"].steps) == (best == "t5")
+    assert "knowledge" in study.runs["textkg"].steps
 
 
 def test_without_test_clips_val_is_scored(tmp_path, capsys):

@@ -1,24 +1,31 @@
 """`kgcap caption`"""
 
-import logging
 import math
-import os
 from argparse import Namespace
 from pathlib import Path
 from typing import Any
+
+from kgcap.cli.terminal import showing_progress
 
 
 def register(subparsers: Any) -> None:
     parser = subparsers.add_parser(
         "caption",
-        help="caption videos with a trained model",
+        help="caption videos, with your trained model or with none",
         description="A short video gets one caption, and a long one a caption for each window as long as the "
         "model's training clips. The exit status is 1 if any file failed; the others are still captioned.",
     )
     parser.add_argument(
         "videos", type=Path, nargs="+", metavar="VIDEO", help="files or folders; write -a.mp4 as ./-a.mp4"
     )
-    parser.add_argument("--model", type=Path, required=True, metavar="DIR", help="a run's model folder")
+    models = parser.add_mutually_exclusive_group()
+    models.add_argument(
+        "--model",
+        type=Path,
+        metavar="DIR",
+        help="a run's model folder (default: SmolVLM2-256M, a download of 1 GB)",
+    )
+    models.add_argument("--vlm", metavar="NAME", help="another SmolVLM, on the hub or in a folder")
     clips = parser.add_mutually_exclusive_group()
     clips.add_argument(
         "--segments", type=Path, metavar="FILE", help="a table of start, end and, optionally, video"
@@ -49,29 +56,23 @@ def register(subparsers: Any) -> None:
         help="a file or, for a subtitle file for each video, a folder",
     )
     parser.add_argument("--overwrite", action="store_true", help="replace files that exist")
-    parser.add_argument("--explain", action="store_true", help="add the objects, speech, triples or concepts")
+    parser.add_argument(
+        "--explain", action="store_true", help="add what the model read: objects, speech, triples and so on"
+    )
     parser.add_argument(
         "--transcripts",
         type=Path,
         metavar="PATH",
         help="subtitles, or a folder of them, in place of recognition",
     )
-    parser.add_argument("--beam", type=int, metavar="N", help="default: the run's")
+    parser.add_argument("--beam", type=int, metavar="N", help="beam search, in place of the run's decoding")
     parser.set_defaults(run=run)
 
 
 def run(arguments: Namespace) -> int:
-    os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
-    os.environ.setdefault("HF_HUB_VERBOSITY", "error")
-    from kgcap.inference.command import Command
+    with showing_progress():
+        from kgcap.inference.command import Command
 
-    handler, package = logging.StreamHandler(), logging.getLogger("kgcap")
-    handler.addFilter(lambda record: record.levelno > logging.INFO or record.name == "kgcap.utils.progress")
-    package.addHandler(handler)
-    package.setLevel(logging.INFO)
-    try:
         command = Command(arguments)
         command.run()
-    finally:
-        package.removeHandler(handler)
     return int(command.failed)

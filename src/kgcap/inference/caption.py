@@ -23,3 +23,4 @@ class Caption:
     speech: str | None = None
     triples: list[Triple] | None = None
     concepts: dict[str, float] | None = None  # with their probabilities, best first
+    memory: dict[str, float] | None = None  # remembered captions with their nearness, nearest first

@@ -36,7 +36,7 @@ class Command:
             refuse_too_long(self._videos[0])
         from kgcap.inference.model import Model
 
-        self._model = Model(self._asked.model)
+        self._model = Model(self._asked.model, self._asked.vlm)
         self._decoding = self._model.decoding(self._asked.beam)
         self._speech = self._model.speech(self._videos, self._asked.transcripts)
         for file, videos in self._groups.items():

@@ -11,6 +11,8 @@ from kgcap.errors import KgcapError
 from kgcap.inference.folder import Folder
 from kgcap.inference.knowledge import Retriever
 from kgcap.inference.parsers import Parsers
+from kgcap.knowledge.memory import Recaller
+from kgcap.store.memory import read_bank
 
 if TYPE_CHECKING:
     from kgcap.extract.speech.stage import Listener
@@ -41,6 +43,8 @@ class Extractors:
         self.words, self.new = section("words"), {name: section(name) for name in NEW_INPUTS if name in reads}
         self.parsers = Parsers(folder) if self.regions and self.regions.backend == "concepts" else None
         self.retrieve = Retriever(folder) if "knowledge" in reads else None
+        if "memory" in reads:
+            self.recall = Recaller(read_bank(folder.files["memory"]), section("memory"))
 
     def embed_words(self, words: list[str]) -> Any:
         return self._embed_words(words)

@@ -10,22 +10,19 @@ from pydantic import ValidationError
 
 from kgcap.config.captioners import CAPTIONERS
 from kgcap.config.pins import PINS
-from kgcap.config.schema import Captioner, Decoding, Recipe
+from kgcap.config.schema import Captioner, Recipe
 from kgcap.errors import KgcapError
 from kgcap.extract.weights import hub_cache
-from kgcap.store.files import read_json
-from kgcap.store.model import DECODING, DESCRIPTION, read_model
+from kgcap.store.model import read_model
+from kgcap.store.model_folder import DECODING, trained_folder
+from kgcap.training.decoding_file import read_decoding
 
 
 class Folder:
+    needs_speech = True  # if it reads any: without transcripts, it listens
+
     def __init__(self, given: Path) -> None:
-        """`given` is the folder `model`, or the run's that holds it."""
-        self.path = path = given / "model" if (given / "model" / DESCRIPTION).is_file() else given
-        if not (path / DESCRIPTION).is_file():
-            raise KgcapError(
-                f"{given} is not a trained model's folder, which holds {DESCRIPTION}. "
-                "Give one such as results/runs/textkg/model; `kgcap run` makes it."
-            )
+        self.path = path = trained_folder(given)
         self.weights, self.description = read_model(path)
         if "files" not in self.description:
             raise KgcapError(f"{path} lacks the files that read a new video. Run the workflow again.")
@@ -37,7 +34,7 @@ class Folder:
         self.files = {name: path / places[name] for name in [*places, *needed]}
         if lost := [file for file in [path / DECODING, *self.files.values()] if not file.exists()]:
             raise KgcapError(f"{lost[0]} is missing. Copy the model's folder again, with all that is in it.")
-        self.decoding = Decoding(**read_json(path / DECODING, "decoding"))
+        self.decoding, self.frequencies = read_decoding(path)
         self.revisions: dict[str, str] = dict(self.description.get("revisions", _main_branches()))
 
     def settings(self, stage: str) -> dict[str, Any]:

@@ -62,7 +62,7 @@ def _cue(clip: Caption, explain: bool) -> str:
 
 
 def _explained(clip: Caption) -> dict[str, Any]:
-    parts = {name: getattr(clip, name) for name in ("objects", "speech", "triples", "concepts")}
+    parts = {name: getattr(clip, name) for name in ("objects", "speech", "triples", "concepts", "memory")}
     parts["triples"] = clip.triples and [triple._asdict() for triple in clip.triples]
     return {name: part for name, part in parts.items() if part is not None}
 
@@ -72,5 +72,7 @@ def _reasons(clip: Caption) -> Iterator[str]:
         if name == "triples":
             part = "; ".join("{head} {relation} {tail}".format_map(triple) for triple in part)
         elif name != "speech":
-            part = ", ".join(f"{word} {score:.2f}" for word, score in part.items())
+            part = ("; " if name == "memory" else ", ").join(
+                f"{text} {score:.2f}" for text, score in part.items()
+            )
         yield one_line(f"{name}: {part or 'none'}")

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
-from contextlib import closing
+from contextlib import closing, nullcontext
 from pathlib import Path
 
 from pydantic import ValidationError
@@ -15,6 +15,7 @@ from kgcap.inference.caption import Caption
 from kgcap.inference.cutting import Time, checked_segments, checked_window, usual_window, windows
 from kgcap.inference.folder import Folder, fitting
 from kgcap.inference.new_video import open_new_video
+from kgcap.inference.published import Published
 from kgcap.inference.reader import Reader
 from kgcap.inference.transcripts import Given, given_speech
 from kgcap.store.spans import Span
@@ -27,9 +28,12 @@ Clips = list[Span] | float | None  # segments, the seconds of a window, or the m
 class Model:
     """Of its methods, only `caption` is public."""
 
-    def __init__(self, folder: Path) -> None:
-        with fitting(folder):
-            self._folder = Folder(folder.absolute())  # some files are read later, maybe from another folder
+    def __init__(self, folder: Place | None = None, vlm: Place | None = None) -> None:
+        if folder is not None and vlm is not None:
+            raise KgcapError("Give a trained model's folder or a video-language model, not both.")
+        with fitting(Path(folder)) if folder is not None else nullcontext():
+            # Some files are read later, maybe from another folder.
+            self._folder = Published(vlm) if folder is None else Folder(Path(folder).absolute())
             with using(self._folder.revisions):
                 self._read = Reader(self._folder)
         self._folder.weights.clear()
@@ -47,7 +51,7 @@ class Model:
 
         The clips are the `segments`, as pairs of start and end, or consecutive windows of `window` seconds
         (`math.inf` for the whole video). With neither, a short video is one clip, and a long one is cut like
-        the training clips. `transcripts` replace speech recognition. `beam` is the run's by default.
+        the training clips. `transcripts` replace speech recognition. A `beam` replaces the run's decoding.
         """
         if segments is not None and window is not None:
             raise KgcapError("Give segments or a window, not both.")
@@ -59,7 +63,11 @@ class Model:
     def decoding(self, beam: int | None) -> Decoding:
         usual = self._folder.decoding
         try:
-            return usual if beam is None else Decoding.model_validate(usual.model_dump() | {"beam": beam})
+            return (
+                usual
+                if beam is None
+                else Decoding.model_validate(usual.model_dump() | {"beam": beam, "ranker": "likelihood"})
+            )
         except ValidationError as error:
             raise KgcapError(f"Correct the beam, {beam!r}: {error.errors()[0]['msg']}.") from None
 
@@ -102,6 +110,8 @@ class Model:
     ) -> Generator[Caption, None, None]:
         if isinstance(speech, str):
             raise BadVideo(speech)
+        if speech is None and not self._folder.needs_speech:
+            speech = []
         with open_new_video(video, self._read.extractors, speech) as new_video:
             duration = new_video.duration
             if not isinstance(clips, list):

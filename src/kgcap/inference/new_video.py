@@ -28,11 +28,13 @@ from kgcap.extract.motion.windows import Windows
 from kgcap.extract.new_input import write_timeline
 from kgcap.extract.regions import stage as regions
 from kgcap.inference.extractors import Extractors
+from kgcap.knowledge.memory import query
 from kgcap.knowledge.spoken_objects import spoken_nouns
 from kgcap.store.clips import Clip
 from kgcap.store.files import writing
 from kgcap.store.frames import append_frames, frame_batches
 from kgcap.store.knowledge import Retrieved
+from kgcap.store.memory import Recalled
 from kgcap.store.regions import Detections
 from kgcap.store.spans import Span
 from kgcap.store.transcripts import Segment
@@ -67,6 +69,7 @@ class NewVideo:
     ) -> None:
         self.path, self._with, self._file = path, extractors, file
         self.duration, self._speech = 0.0, speech or []
+        self._embedded: tuple[object, dict[int, Array]] = None, {}
         if frames := extractors.frames:
             video = SampledVideo(path, frames.fps, frames.short_side)
             append_frames(file, progress(video, "frames"), frames.fps, frames.jpeg_quality)
@@ -100,9 +103,14 @@ class NewVideo:
     def features(self, timeline: str, clip: Clip, steps: Array) -> Array:
         if timeline != "appearance":
             return read_rows(self._file[f"new/{timeline}/features"], steps)
-        distinct, places = np.unique(steps, return_inverse=True)
-        batches = frame_batches(self._file, distinct, appearance.BATCH)
-        return np.concatenate([self._with.embed(cover(batch, self.hidden)) for batch in batches])[places]
+        if self._embedded[0] != (clip, self.hidden):  # the memory asks for the same clip's frames again
+            self._embedded = (clip, self.hidden), {}
+        known = self._embedded[1]
+        new = np.setdiff1d(steps, list(known))
+        batches = frame_batches(self._file, new, appearance.BATCH) if len(new) else []
+        rows = (row for batch in batches for row in self._with.embed(cover(batch, self.hidden)))
+        known.update(zip(new.tolist(), rows, strict=True))
+        return np.stack([known[step] for step in steps.tolist()])
 
     def motion(self, clip: Clip, steps: Array) -> Array:
         motion = self._file["motion/features"]
@@ -130,6 +138,9 @@ class NewVideo:
     def knowledge(self, clip: Clip, regions: Regions) -> Retrieved:
         """Ranked by the speech even if the captioner does not read that."""
         return self._with.retrieve(regions.objects(), self.speech(clip)) if self._with.retrieve else {}
+
+    def memory(self, clip: Clip) -> Recalled:
+        return self._with.recall(query(self, clip)[None])[0]
 
     def concepts(self, clip: Clip) -> Sequence[str]:
         return []

@@ -11,7 +11,7 @@ from kgcap.inference.extractors import Extractors
 from kgcap.inference.folder import Folder
 from kgcap.inference.new_video import NewVideo
 from kgcap.models.captioner import captioner_class
-from kgcap.models.ranking import most_likely
+from kgcap.models.ranking import most_likely, ranker
 from kgcap.store.spans import Span
 from kgcap.store.vocabulary import read_vocabulary
 from kgcap.utils.device import best_device
@@ -23,6 +23,7 @@ class Reader:
         vocabulary = read_vocabulary(folder.files["words"]) if "words" in self._reads else None
         self.captioner = captioner_class(folder.recipe)(folder.recipe, folder.description, vocabulary)
         self.network = self.captioner.load(folder.weights).to(best_device()).eval()
+        self._ranker = ranker(folder.decoding, folder.frequencies)
 
     def inputs(self, video: NewVideo, span: Span) -> ClipInputs:
         return read_clip(video, video.clip(span), self._reads, self.captioner.limits)
@@ -33,7 +34,8 @@ class Reader:
         inputs = self.inputs(video, span)
         self.captioner.add_words(self.network, inputs, self.extractors.embed_words)
         ((candidates, concepts),) = self.captioner.decode(self.network, [inputs], decoding)
-        found: dict[str, Any] = {"caption": most_likely(candidates), "concepts": concepts or None}
+        choose = self._ranker if decoding.ranker == "agreement" else most_likely
+        found: dict[str, Any] = {"caption": choose(candidates, inputs.memory), "concepts": concepts or None}
         if inputs.regions:
             predicted = self.extractors.parsers and not concepts
             found["concepts" if predicted else "objects"] = inputs.regions.objects()
@@ -42,4 +44,6 @@ class Reader:
         if inputs.knowledge is not None:
             ranked = inputs.knowledge.items()
             found["triples"] = [Triple(*fact[:4], label) for label, facts in ranked for fact, _ in facts]
+        if inputs.memory:
+            found["memory"] = inputs.memory.nearest()
         return found

@@ -10,10 +10,11 @@ from string import Template
 
 import yaml
 
-from kgcap.config.schema import FORMATS
+from kgcap.config.schema import FORMATS, Speech
 from kgcap.data.datasets.collection import AnnotationFile, collect, count
 from kgcap.data.datasets.readers import read_annotations
 from kgcap.errors import KgcapError
+from kgcap.extract.speech.narration import is_narrated
 from kgcap.store.files import replacing
 from kgcap.utils.home import HOME, RESOURCES
 from kgcap.workflow.planning.plan import Plan
@@ -24,8 +25,11 @@ from kgcap.workflow.preflight.video_index import look_for_videos
 EXCERPT = "resources/demo/conceptnet.tsv"
 PROFILES = ("profiles/default/config.yaml", "slurm/config.yaml")
 VIDEOS_IN_SHARD, MOST_SHARDS = 200, 64
-CLIPS_SEEN = 4000  # in training, over all epochs; 7 epochs of 560 clips were enough on MSR-VTT
-FEWEST_EPOCHS, MOST_EPOCHS = 8, 60
+_BEST = {
+    False: "  best: {}",
+    True: "  # The videos are narrated, so `best` is a language model that also reads the speech.\n"
+    "  best: {captioner: {backend: t5}}\n  gist: {}",
+}
 _NOTES = {
     True: "An excerpt about the detector's labels. Delete `source` to download all of ConceptNet (498 MB).",
     False: "ConceptNet's dump, or a table of triples.",
@@ -45,8 +49,6 @@ def start_own(
     folder: Path, videos: Path, captions: Sequence[Path], seed: int, conceptnet: Path | None
 ) -> list[str]:
     """Nothing is written unless the workflow would start. Returns what the user should know."""
-    if not videos.is_dir():
-        raise KgcapError(f"{videos} is not a folder. Give --videos the folder that holds the videos.")
     format = read_annotations(captions[0]).format
     if format not in FORMATS:
         raise KgcapError(
@@ -54,7 +56,8 @@ def start_own(
         )
     collection = collect(format, [AnnotationFile(path) for path in captions])
     video_index, splits = look_for_videos(videos, collection, 1), {clip.split for clip in collection.clips}
-    epochs = min(max(FEWEST_EPOCHS, CLIPS_SEEN // len(collection.clips)), MOST_EPOCHS)
+    files = [own[0] for own in video_index.found.values() if own]
+    narrated = is_narrated(files, Speech.model_fields["voice_threshold"].default)
     timed = any(clip.start is not None for clip in collection.clips)
     scored = "test" if splits & {None, "test"} and format not in ("youcook2", "activitynet") else "val"
     template = Template((RESOURCES / "starter/config.yaml.in").read_text("utf-8"))
@@ -71,9 +74,8 @@ def start_own(
             graph_note=_NOTES[conceptnet is None],
             graph=_typed(conceptnet or (root or HOME) / EXCERPT, root),
             scored=scored,
-            regions="{short_side: 224}" if timed else "{short_side: 224, frames_per_video: 8}",
-            epochs=epochs,
-            cat_epochs=2 * epochs,
+            frames="{}" if timed else "{frames_per_video: 8}",
+            best=_BEST[narrated],
         )
 
     study = Study(yaml.safe_load(configuration(None)), RESOURCES, "the arguments")
@@ -93,6 +95,10 @@ def start_own(
         lines.append(f"The captions have no splits, so the videos were dealt out with the seed {seed}.")
     if scored == "val":
         lines.append("There is no test split to score, so the scores will be of val.")
+    if narrated:
+        lines.append(
+            "The videos are narrated, so the run `best` fine-tunes flan-t5-base, a download of 1 GB."
+        )
     if not conceptnet:
         lines.append("The general graph is a small excerpt of ConceptNet; config.yaml says how to get all.")
     problems = [f"{video} will be skipped, {why}" for video, why in video_index.not_found.items()]
