@@ -113,6 +113,26 @@ def test_an_input_may_not_take_a_name_of_kgcaps(finished, tmp_path, name):
     assert f"The name `{name}` is taken" in done.stderr.decode()
 
 
+def test_ranking_by_agreement_trains_nothing_and_moves_with_the_model(finished, tmp_path):
+    """So hot that its captions are not the likeliest ones."""
+    project = finished.copy(tmp_path / "copy")
+    project.configure(decoding={"ranker": "agreement", "temperature": 10, "samples": 4})
+    assert project.planned("score") == {"predict": 1, "score_run": 1}
+    project.kgcap("run")
+    (ranked,) = (
+        entry["caption"]
+        for entry in project.read("results/runs/toy/predictions.json")
+        if entry["image_id"] == "cat_silent"
+    )
+    model = shutil.copytree(project.folder / "results/runs/toy/model", tmp_path / "model")
+    said = [
+        project.kgcap("caption", str(DEMO / "videos/cat_silent.mp4"), "--model", str(model), "--json", *more)
+        for more in ([], ["--beam", "1"])
+    ]
+    assert ranked != "one cat is sitting"
+    assert [re.findall(r'"caption": "(.*?)"', text) for text in said] == [[ranked], ["one cat is sitting"]]
+
+
 def test_a_relative_import_is_followed(finished, tmp_path):
     project = finished.copy(tmp_path / "copy")
     edit(project, f"{TOY}/captioner.py", "from kgcap.models.toy.network", "from .network")

@@ -16,6 +16,7 @@ from kgcap.store.arrays import Shards
 from kgcap.store.clips import Clip
 from kgcap.store.frames import read_picture
 from kgcap.store.knowledge import Knowledge
+from kgcap.store.memory import Recalled, read_recalled
 from kgcap.store.spans import span_index
 from kgcap.store.transcripts import read_transcripts
 from kgcap.utils.spacing import evenly
@@ -46,11 +47,12 @@ def predictions(run: RunFiles) -> dict[str, dict[str, Any]]:
 
 
 class Evidence:
-    """From runs of one dataset. All but pictures come from `lead`, the run that reads the most."""
+    """From runs of one dataset. All but pictures and memory come from `lead`, the run that reads the most."""
 
     def __init__(self, runs: Sequence[RunFiles]) -> None:
         self._runs = sorted(runs, key=_reach, reverse=True)
         self.lead = self._runs[0]
+        self.remembering = next((run for run in self._runs if "memory" in run.stages), None)
         stages = self.lead.stages
         self._regions = Shards(stages.get("regions", []), "regions")
         self._speech = read_transcripts(stages.get("masked") or stages.get("transcripts", []))
@@ -84,6 +86,11 @@ class Evidence:
         )
         return list(dict.fromkeys(triples))
 
+    def remembered(self, clip: Clip) -> list[tuple[str, float]]:
+        """With their nearness, from the first run that has a memory."""
+        found = self._recalled.get(clip.id)
+        return [(text, round(nearness, 2)) for text, nearness in found.nearest().items()] if found else []
+
     def shots(self, clip: Clip, count: int) -> list[Shot]:
         """Evenly spread frames, among those that were searched for regions if any were."""
         if clip.video in self._frames:
@@ -106,6 +113,10 @@ class Evidence:
                 rows = _spread(np.unique(group["rows"][span]), count)
                 return [Shot(read_picture(group["jpeg"], row), None, []) for row in rows]
         return []
+
+    @cached_property
+    def _recalled(self) -> dict[str, Recalled]:
+        return next(map(read_recalled, self._first("memory")), {})
 
     @cached_property
     def _frames(self) -> Shards:

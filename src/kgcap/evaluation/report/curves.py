@@ -2,12 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 from io import BytesIO
+from itertools import chain
 
 from matplotlib import colormaps
 from matplotlib.figure import Figure
 
 from kgcap.evaluation.experiments.page import style
-from kgcap.evaluation.experiments.tasks import ReportTask
+from kgcap.evaluation.experiments.tasks import ReportTask, RunFiles
 from kgcap.evaluation.report.inline import data_address
 from kgcap.store.files import read_json
 
@@ -16,7 +17,8 @@ PANELS = {"loss": "Training loss", "val_cider": "Validation CIDEr-D"}
 
 def learning_curves(task: ReportTask) -> dict[str, str]:
     """A group whose runs are all in a larger or an earlier one gets no chart."""
-    runs = {title: {run for own in rows.values() for run in own} for title, rows in task.groups.items()}
+    trained = {name for name, run in task.runs.items() if _history(run)}
+    runs = {title: trained.intersection(chain(*rows.values())) for title, rows in task.groups.items()}
     kept: list[str] = []
     for title in sorted(runs, key=lambda title: -len(runs[title])):
         if runs[title] and not any(runs[title] <= runs[other] for other in kept):
@@ -25,13 +27,19 @@ def learning_curves(task: ReportTask) -> dict[str, str]:
         return {title: _chart(task, rows) for title, rows in task.groups.items() if title in kept}
 
 
+def _history(run: RunFiles) -> list[dict[str, float]]:
+    """Empty for a model that is used as published."""
+    return read_json(run.model / "model.json", "model")["history"]
+
+
 def _chart(task: ReportTask, rows: Mapping[str, Sequence[str]]) -> str:
     figure = Figure(figsize=(10, max(2.8, 0.2 * len(rows))), layout="constrained")
     panels, legend = figure.subplots(1, 2), {}
     colours = colormaps["tab10" if len(rows) <= 10 else "tab20"]
     for index, (row, runs) in enumerate(rows.items()):
         for run in runs:
-            history = read_json(task.runs[run].model / "model.json", "model")["history"]
+            if not (history := _history(task.runs[run])):
+                continue
             for axes, (key, label) in zip(panels, PANELS.items(), strict=True):
                 points = ([epoch[name] for epoch in history] for name in ("epoch", key))
                 marker = "." if len(history) < 20 else ""

@@ -5,6 +5,8 @@ from collections.abc import Mapping, Sequence
 from io import BytesIO
 from typing import Any
 
+from PIL import Image
+
 from kgcap.evaluation.experiments.evidence import Evidence, Shot, predictions
 from kgcap.evaluation.experiments.tasks import ReportTask, RunFiles
 from kgcap.evaluation.report.inline import data_address
@@ -24,17 +26,21 @@ def gallery(task: ReportTask) -> dict[str, Any]:
         datasets[run.dataset][number] = run
     clips, total = [], 0
     leads: dict[str, str] = {}
+    memories: dict[str, str] = {}
     for dataset, runs in datasets.items():
         written = {number: predictions(run) for number, run in runs.items()}
         captioned = set().union(*written.values())
         scored = [clip for clip in read_clips(next(iter(runs.values())).clips) if clip.id in captioned]
         evidence = Evidence(list(runs.values()))
         leads[dataset], total = task.labels[evidence.lead.name], total + len(scored)
+        if evidence.remembering:
+            memories[dataset] = task.labels[evidence.remembering.name]
         for index in progress(evenly(len(scored), task.clips).tolist(), "clips"):
             clips.append({"dataset": dataset} | _clip(scored[index], evidence, written, task.frames))
     return {
         "runs": [task.labels[name] for name in task.runs],
         "leads": leads,
+        "memories": memories,
         "total": total,
         "clips": clips,
     }
@@ -54,6 +60,7 @@ def _clip(clip: Clip, evidence: Evidence, written: Written, frames: int) -> dict
         "transcript": evidence.transcript(clip),
         "objects": evidence.objects(clip),
         "triples": evidence.triples(clip)[:TRIPLES],
+        "memory": evidence.remembered(clip),
         "frames": [_frame(shot) for shot in evidence.shots(clip, frames)],
     }
 
@@ -68,7 +75,11 @@ def _gather(texts: Mapping[int, str]) -> Sequence[tuple[str, list[int]]]:
 
 
 def _frame(shot: Shot) -> dict[str, Any]:
-    shot.picture.thumbnail((LONG_SIDE, LONG_SIDE))
+    return {"picture": inline_picture(shot.picture), "time": shot.time, "boxes": shot.boxes}
+
+
+def inline_picture(picture: Image.Image) -> str:
+    picture.thumbnail((LONG_SIDE, LONG_SIDE))
     encoded = BytesIO()
-    shot.picture.save(encoded, "WEBP", quality=QUALITY, method=2)
-    return {"picture": data_address(encoded.getvalue(), "webp"), "time": shot.time, "boxes": shot.boxes}
+    picture.save(encoded, "WEBP", quality=QUALITY, method=2)
+    return data_address(encoded.getvalue(), "webp")

@@ -30,6 +30,7 @@ const FIELDS = {
   transcript: (clip) => [clip.transcript],
   objects: (clip) => clip.objects,
   triples: (clip) => clip.triples.map(([text]) => text),
+  memory: (clip) => clip.memory.map(([text]) => text),
   concepts: (clip) => ofRun(clip.concepts).map(([text]) => text),
 };
 
@@ -81,6 +82,10 @@ function triple([text, graph, cosine]) {
   return make("li", "", text, make("span", "quiet", ` ${graph}, ${rank}`));
 }
 
+function remembered([text, nearness]) {
+  return make("li", "", text, make("span", "quiet", ` ${nearness.toFixed(2)}`));
+}
+
 function card(clip) {
   const end = clip.end === null ? "the end" : `${clip.end} s`;
   const span = clip.start === null && clip.end === null ? "" : `, ${clip.start ?? 0} s to ${end}`;
@@ -91,6 +96,10 @@ function card(clip) {
     ...listed("Triples", clip.triples.map(triple), 4, "ol"),
   ];
   if (read.length) read.push(make("p", "quiet", `As read by ${data.leads[clip.dataset]}`));
+  if (clip.memory.length) {
+    read.push(...listed("Remembered captions", clip.memory.map(remembered), 5, "ol"));
+    read.push(make("p", "quiet", `With their nearness, from the memory of ${data.memories[clip.dataset]}`));
+  }
   const columns = [
     listed("Captions", ofRun(clip.captions).map(written), 6),
     [

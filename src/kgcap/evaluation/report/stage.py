@@ -1,33 +1,24 @@
 """The report stage."""
 
 import logging
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
-
-from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from kgcap.evaluation.experiments.tasks import ReportTask
 from kgcap.evaluation.report.curves import learning_curves
 from kgcap.evaluation.report.facts import graph_table, run_table, skipped_tables, usage_table
 from kgcap.evaluation.report.gallery import gallery
 from kgcap.evaluation.report.inline import data_address
-from kgcap.store.files import FORMAT_VERSION, read_json, replacing
+from kgcap.evaluation.report.pages import write_page
+from kgcap.store.files import read_json
 
 log = logging.getLogger(__name__)
 
 
 def write_report(task: ReportTask, output: Path) -> None:
-    pages = Environment(
-        loader=PackageLoader("kgcap.evaluation.report", "."),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-    )
-    pages.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
-    page = pages.get_template("page.html").stream(
-        version=version("kgcap"),
-        format_version=FORMAT_VERSION,
+    write_page(
+        "page.html",
+        output,
         datasets=list(task.usage),
         runs=run_table(task),
         experiments=[_experiment(folder) for folder in task.experiments],
@@ -37,8 +28,6 @@ def write_report(task: ReportTask, output: Path) -> None:
         graphs=graph_table(task),
         gallery=gallery(task),
     )
-    with replacing(output) as partial:
-        page.dump(str(partial), "utf-8")
     log.info("wrote %s, of %.1f MB", output, output.stat().st_size / 1e6)
 
 

@@ -25,6 +25,10 @@ def format_scores(scores: Mapping[str, Any]) -> str:
     for key, label in LABELS.items():
         value = "absent" if scores[key] is None else f"{scores[key]:.2f}"
         lines.append(f"  {label:<8}{value:>8}")
+    if "distinct" in scores:
+        rare = scores["words"]["1-20"]["recall"]
+        recall = "" if rare is None else f"; recall of words seen 1 to 20 times in training: {rare:.1f}%"
+        lines.append(f"Distinct captions: {scores['distinct']:.1f}%{recall}")
     if concepts := scores.get("concepts"):
         lines.append(
             "Precision of the top {top} concepts: {precision:.1f}; "

@@ -1,9 +1,10 @@
 """The workflow's score stage."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from kgcap.evaluation.scoring.concepts import concept_precision
 from kgcap.evaluation.scoring.display import format_scores
@@ -35,11 +36,12 @@ def score_run(
     keep: str = "best",
     statistics: Sequence[Path] = (),
     min_count: int = 1,
+    trained: Mapping[str, Any] | None = None,
 ) -> None:
     """Score a run against one split: the micro level at the top, the other under "paragraph".
 
     `regions` is the run's back end for them, and `statistics` those of its concept labels, if it has any.
-    Each video's part of the scores goes to `videos.h5` beside `output`.
+    `trained` is the model's description. Each video's part of the scores goes to `videos.h5` beside `output`.
     """
     predicted, references = read_predictions(predictions), read_references(clips, "paragraph")
     by_clip = match_predictions(predictions, predicted, references[:1], "micro", split)
@@ -55,6 +57,7 @@ def score_run(
     skipped = [read_json(report, "skipped") for report in reports]
     words = word_sums(references[0].clips, captions, training_counts(references[0].clips, skipped, min_count))
     scores["micro"]["words"] = word_record(words)
+    scores["micro"]["distinct"] = 100 * len(set(captions.values())) / len(captions)
     sums = {level: own.sums for level, own in scored.items()} | {"words": words}
     write_sums(output.with_name("videos.h5"), {"split": split, "min_count": min_count}, sums)
 
@@ -71,7 +74,12 @@ def score_run(
         for report in skipped
         if 2 * report.get("clips_with_speech", 0) < report.get("clips_read", 0)
     ]
-    if keep == "best" and split == checkpoint_split(references[0].clips):
+    notes += (trained or {}).get("notes", [])
+    if (
+        keep == "best"
+        and (not trained or trained["history"])
+        and split == checkpoint_split(references[0].clips)
+    ):
         notes.append(
             f"The checkpoint was chosen on {split}, the split that is scored, which flatters the scores."
         )

@@ -58,6 +58,8 @@ def _differences(section: str, ours: Any, paper: Any, unread: bool) -> Iterator[
         return
     if section == "general_graph" and own["source"]:
         yield "source", PurePath(own["source"]).name, "ConceptNet's dump"
+    if section == "memory" and own["source"]:
+        yield "source", PurePath(own["source"]).name, "no added text"
     if section == "specific_graph" and own["transcripts"]:
         yield "transcripts", PurePath(own["transcripts"]).name, "the run's own"
     yield from ((key, own[key], theirs[key]) for key in own if key not in ignored and own[key] != theirs[key])

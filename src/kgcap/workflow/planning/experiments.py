@@ -24,6 +24,7 @@ SHOWN = (
     "transcripts",
     "masked",
     "knowledge",
+    "memory",
     "general_graph",
     "specific_graph",
 )

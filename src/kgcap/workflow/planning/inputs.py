@@ -19,7 +19,7 @@ PARSER: dict[str, Any] = {
     "training": {"backbone_rate", "mixed_precision"},
 }
 WITH_WORDS = ("regions", "transcripts", "knowledge")
-READ_WITH = {"motion": "appearance", "knowledge": "regions"}
+READ_WITH = {"motion": "appearance", "knowledge": "regions", "memory": "appearance"}
 
 
 def steps_of(run: Run) -> dict[str, Step]:
@@ -42,7 +42,12 @@ def _model(run: Run, captioner: str) -> Step:
             raise KgcapError(f"The captioner {captioner} cannot read `{name}`. {remedy} in its spec.py.")
     if others := sorted(spec.shared.keys() - Recipe.model_fields):
         raise KgcapError(f"The captioner {captioner} cannot share `{others[0]}`. Remove it in its spec.py.")
-    recipe: Any = {"captioner": True, captioner: True, "training": True, **spec.shared}
+    recipe: Any = {
+        "captioner": True,
+        captioner: True,
+        **dict.fromkeys(["training"] * spec.trains, True),
+        **spec.shared,
+    }
     chosen = [f"{section}.{getattr(run, section).backend}" for section in spec.shared if section in BACKENDS]
     needs = _by_stage(*(INPUTS[name](run) for name in names))
     if not any(step.is_origin for need in needs.values() for step in upstream(need)):
@@ -107,7 +112,8 @@ def _speech(run: Run) -> Step | None:
 
 def _regions(run: Run) -> Step:
     if (rule := _rule(run, "regions")) == "concepts":
-        cat, given = _model(run, "cat"), run.model_dump(include=PARSER)
+        plain = run.model_copy(update={"use": run.use.model_copy(update={"memory": False})})
+        cat, given = _model(plain, "cat"), run.model_dump(include=PARSER)
         return Step("regions", {"backend": run.regions.backend}, cat.needs, given, others=cat.others)
     return _step(
         run, "regions", None if rule == "import" else (_speech if rule == "spoken" else _frames)(run)
@@ -135,6 +141,14 @@ def _knowledge(run: Run) -> Step | None:
     return replace(unranked, settings=unranked.settings | {"model": ""})
 
 
+def _memory(run: Run) -> Step:
+    """The added text is embedded apart, so that other clips or settings do not repeat that."""
+    tower = {"backend": run.memory.backend, "model": run.appearance.model}
+    added = Step("added_text", tower | {"source": run.memory.source}) if run.memory.source else None
+    settings = run.memory.model_dump(exclude={"source"}) | tower
+    return Step("memory", settings, _by_stage(_appearance(run), added))
+
+
 def _words(run: Run) -> Step:
     """A vector for each word of the captions and of the captioner's other inputs."""
     names = SPECS[run.captioner.backend].inputs(run)
@@ -151,6 +165,7 @@ INPUTS: dict[str, Callable[[Run], Step | None]] = {
     "regions": _regions,
     "transcripts": _speech,
     "knowledge": _knowledge,
+    "memory": _memory,
     "words": _words,
     **{name: partial(_step, stage=name) for name in NEW_STAGES},
 }

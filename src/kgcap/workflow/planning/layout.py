@@ -22,6 +22,8 @@ FILES = {
     "specific_graph": "{key}.parquet",
     "general_graph": "{key}.parquet",
     "knowledge": "{key}.h5",
+    "added_text": "{key}.h5",
+    "memory": "{key}.h5",
     "words": "{key}.h5",
     **dict.fromkeys(NEW_INPUTS, "{key}/{shard}.h5"),
     **dict.fromkeys(NEW_WEIGHTS, "{key}.safetensors"),

@@ -15,6 +15,7 @@ from kgcap.config.keys import keyed, left_out
 from kgcap.utils.digests import digest, file_digest
 from kgcap.workflow.planning import layout
 from kgcap.workflow.planning.layout import Layout
+from kgcap.workflow.planning.starts import check_start, earlier_run
 from kgcap.workflow.planning.steps import Step
 from kgcap.workflow.planning.study import PlannedRun, Study
 from kgcap.workflow.preflight.assets import Downloads
@@ -60,6 +61,7 @@ class Plan:
     def check(self, run: PlannedRun) -> None:
         if run.name not in self.checked:
             self.checked[run.name] = None
+            check_start(run, self.runs)
             self.layout(run).inventory.check_run(run.name, run.settings, run.steps["model"])
 
     def layout(self, run: PlannedRun) -> Layout:
@@ -110,6 +112,11 @@ class Plan:
         """Those that the run's captioner names in its spec."""
         own, step = self._locate("model", job)
         return {name: own.files(need) for name, need in step.needs.items()}
+
+    def earlier_model(self, job: Any) -> list[str]:
+        """The model of another run, if this one starts from it."""
+        earlier = earlier_run(self.runs[job.key], self.runs)
+        return [earlier.model] if earlier else []
 
     def speech_status(self, stage: str) -> Callable[[Any], str]:
         """The status of the transcripts behind a shard."""
@@ -199,7 +206,7 @@ class Plan:
         return own.named(layout.STATISTICS, step.needs["concepts"]) if "concepts" in step.needs else []
 
     def splitting(self, job: Any) -> dict[str, Any]:
-        return self.layouts[job.dataset].dataset.model_dump(include=SPLITTING)
+        return self.layouts[job.dataset].dataset.model_dump(include=SPLITTING, exclude_none=True)
 
     def annotations(self, job: Any, output: Any) -> list[tuple[str, str | None]]:
         return [(str(file.path), file.split) for file in self._inventory(job).annotations]

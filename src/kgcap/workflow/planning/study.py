@@ -11,6 +11,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
+from kgcap.config.captioners import SPECS
 from kgcap.config.experiment_files import read_experiments
 from kgcap.config.experiments import Experiment, Options
 from kgcap.config.keys import keyed
@@ -162,7 +163,8 @@ class Study:
                     row.why_not = f"the configuration has no `{wanted}`"
                 else:
                     dataset, row.settings, usual = self._load(title, row, *found)
-                    for offset in range(self.options.seeds if experiment.kind == "scores" else 1):
+                    seeded = experiment.kind == "scores" and SPECS[usual.captioner.backend].trains
+                    for offset in range(self.options.seeds if seeded else 1):
                         self._share(dataset, usual, offset)  # holds the model, whichever row comes first
                         row.runs.append(self._share(dataset, row.settings, offset))
                 yield row

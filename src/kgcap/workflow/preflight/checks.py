@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from itertools import islice
 
 from kgcap.config.backends import BACKENDS
+from kgcap.config.captioners import SPECS
 from kgcap.config.schema import Dataset, Run
 from kgcap.errors import KgcapError
 from kgcap.store.clips import Clip
@@ -38,7 +39,8 @@ def check_run(name: str, run: Run, dataset: Dataset, clips: Sequence[Clip]) -> N
     timed = any(clip.start is not None for clip in clips)
     if run.decoding.split == "holdout" and not dataset.holdout:
         raise KgcapError(f"The run {name} scores the split holdout. Set `dataset.holdout: true`.")
-    if None not in splits and (missing := {"train", run.decoding.split} - splits - {"val", "holdout"}):
+    needed = {run.decoding.split, *["train"] * SPECS[run.captioner.backend].trains}
+    if None not in splits and (missing := needed - splits - {"val", "holdout"}):
         raise KgcapError(
             f"The annotations have no {' or '.join(sorted(missing))} clips for the run {name}. Add some"
             + (", or set `decoding.split: val`." if missing == {"test"} else ".")

@@ -19,7 +19,7 @@ from kgcap.workflow.preflight.assets import Assets, Downloads
 from kgcap.workflow.preflight.checks import check_found, check_run, check_spelling
 from kgcap.workflow.preflight.video_index import VideoIndex, assume_all, look_for, look_for_videos
 
-SPLITTING = {"format", "val_share", "test_share", "split_seed", "holdout"}
+SPLITTING = {"format", "val_share", "test_share", "split_seed", "holdout", "train_videos"}
 
 
 class Inventory:
@@ -77,8 +77,9 @@ class Inventory:
         needed = [self.video_index(step) for step in origins if step.stage != "transcripts"]
         needed = needed or [self.video_index(step) for step in origins]
         found = set.intersection(*(set(video_index.found) for video_index in needed))
+        learning = ["train", checkpoint_split(self.clips)] if "training" in model.settings else []
         present = {clip.split for clip in self.clips if clip.video in found}
-        for split in sorted({"train", checkpoint_split(self.clips), scored} - present):
+        for split in sorted({*learning, scored} - present):
             places = " and ".join(
                 dict.fromkeys(str(video_index.place) for video_index in needed if video_index.place)
             )

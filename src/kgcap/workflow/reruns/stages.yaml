@@ -26,8 +26,10 @@ corrections:
 
 # The code as released. `make digests` rewrites this part, and so declares that no other result has changed.
 digests:
+  build_memory: ad3181e8a71f128f
   build_specific_graph: 8b9d83bcbe724e05
   detect_regions: 1f0c6c2380448c5f
+  embed_added_text: bfc88ef27314227c
   embed_words: 6b068bf8a7f30008
   export_general_graph: 71540db1012b456c
   extract_appearance: 6f093234b00b0593
@@ -37,10 +39,13 @@ digests:
   find_spoken_objects: 60a060355514ff14
   import_shard: e40dd9c21231f5b7
   kgcap.config.experiments: dd69bd31dd8d4f8d
+  kgcap.config.loader: dda4c4427c883761
+  kgcap.config.merging: c3d03656f850cc75
+  kgcap.config.messages: 2b3069b248b195dd
   kgcap.data.alignment: dafaa46cd14ab817
   kgcap.data.arrays: 89fad41fc9cf53f4
   kgcap.data.clip_frames: 4517123aef851758
-  kgcap.data.clip_inputs: d4fe8c25fe347fb1
+  kgcap.data.clip_inputs: 6db7b27578afab00
   kgcap.data.datasets.activitynet: b41261e0d8a822b0
   kgcap.data.datasets.coco: 5e3381c07577d2cb
   kgcap.data.datasets.collection: 98e4cf1d1f1b675e
@@ -51,19 +56,18 @@ digests:
   kgcap.data.datasets.paragraphs: 9e792d467feb4cd8
   kgcap.data.datasets.readers: 8472a369941e1abc
   kgcap.data.datasets.sources: 62cd509fd569f728
-  kgcap.data.datasets.splits: b7c9edf673b558a5
-  kgcap.data.datasets.stage: 3422d5243123a8be
+  kgcap.data.datasets.splits: 7eb908ba369f2d25
+  kgcap.data.datasets.stage: 26ecf797dd1913a2
   kgcap.data.datasets.table: 931adf8063024ad4
   kgcap.data.datasets.vatex: c87fcc646c46d81d
   kgcap.data.datasets.vatex_zh: c6b80c6b2d77094f
-  kgcap.data.datasets.videos: c4ae16980e706de1
+  kgcap.data.datasets.videos: d357e097d52cd8db
   kgcap.data.datasets.youcook2: 5dc78dfffc9e1159
   kgcap.data.delimited: 3c4cbf9367fbbb9b
   kgcap.data.importers.archives: 43f0aadfb5fa113d
   kgcap.data.importers.cues: 5c42923ef3ec9d21
   kgcap.data.importers.durations: 9c0942d6435a4f6c
   kgcap.data.importers.hdf5: 847862f0d4661f07
-  kgcap.data.importers.languages: ab19aeb42ce87fd3
   kgcap.data.importers.mart: a3e8e055ce8b066e
   kgcap.data.importers.names: 1008e824eef20559
   kgcap.data.importers.recognised: 540ba3ce18e042e5
@@ -73,32 +77,33 @@ digests:
   kgcap.data.importers.shard: 1a827f4d96199979
   kgcap.data.importers.spoken_text: 3ebc14d56b7f9f26
   kgcap.data.importers.stage: 6ef093ef44f49d56
-  kgcap.data.importers.subtitle_track: d05196a3395d410c
+  kgcap.data.importers.subtitle_track: c9dc41425b9ba4d5
   kgcap.data.importers.subtitles: 0485a812d4381d1a
   kgcap.data.importers.transcript_file: d1ea458fc497a1aa
-  kgcap.data.importers.transcript_names: 43a8851833fe71bd
+  kgcap.data.importers.transcript_names: 4c11524df511871b
   kgcap.data.importers.transcript_table: 4bd440c6667b83df
-  kgcap.data.importers.transcripts: d87e252228159285
-  kgcap.data.media.audio: b21e894b6d610599
-  kgcap.data.media.channels: 36cd160545f74f96
+  kgcap.data.importers.transcripts: e90c50a08f037bff
+  kgcap.data.languages: ab19aeb42ce87fd3
+  kgcap.data.media.audio: f919596deddd55b2
+  kgcap.data.media.channels: a5b883e5fa07c72e
   kgcap.data.media.clock: cbfec298b8f4eaf4
-  kgcap.data.media.container: 5105eee33c79d64d
+  kgcap.data.media.container: d9a47070e02b48a3
   kgcap.data.media.dense: 3bcd2e23661d5efb
   kgcap.data.media.frame_folder: 17f279da6cb9ff90
   kgcap.data.media.hdr: d7b1298db5ae1edf
   kgcap.data.media.picture: 46a243a6b665afc0
   kgcap.data.media.skipped: 29255b9a4e739660
   kgcap.data.media.stage: 03955e52f268ac7a
-  kgcap.data.media.streams: 5741cc06431a3c65
-  kgcap.data.media.video: 276c9925185e74b5
-  kgcap.data.stored_clips: fdb33c0c38cc312e
+  kgcap.data.media.streams: 240ae6f62a60a910
+  kgcap.data.media.video: d740bf0ca5410c39
+  kgcap.data.stored_clips: ad5589b7372d4090
   kgcap.data.wordpieces: 6f859ea0c76d0ac0
   kgcap.data.words: eace40ba3f6b994d
   kgcap.evaluation.experiments.caveats: ec4467e2e959e135
   kgcap.evaluation.experiments.charts: 8f4eb1c553eb5953
   kgcap.evaluation.experiments.comparison: f98d5312031fb838
   kgcap.evaluation.experiments.dataset_table: 331f0c029a5312c2
-  kgcap.evaluation.experiments.evidence: 1aff3c9a11c33b3d
+  kgcap.evaluation.experiments.evidence: af5d061ba3e03aa1
   kgcap.evaluation.experiments.examples: 7c22718bca191b47
   kgcap.evaluation.experiments.page: e8615f560074ecc6
   kgcap.evaluation.experiments.probes: 45c4c0b5490559e4
@@ -106,13 +111,14 @@ digests:
   kgcap.evaluation.experiments.stage: 4ea466c82c6ccad8
   kgcap.evaluation.experiments.tables: 5eff5574607b2901
   kgcap.evaluation.experiments.tasks: 4bcd23d75cc2c444
-  kgcap.evaluation.report.curves: a321aae94bcfcdb7
+  kgcap.evaluation.report.curves: c44a37bf335742da
   kgcap.evaluation.report.facts: efc81221bfb2ceab
-  kgcap.evaluation.report.gallery: ea12fb9aa56f892a
+  kgcap.evaluation.report.gallery: c697d299d17f74d3
   kgcap.evaluation.report.inline: 19740ad0f91a9760
-  kgcap.evaluation.report.stage: 731fc6aa2ab07118
+  kgcap.evaluation.report.pages: 943567df4662d1fc
+  kgcap.evaluation.report.stage: c38f288ac130af8e
   kgcap.evaluation.scoring.concepts: 0eb6b4a7d3b0f093
-  kgcap.evaluation.scoring.display: 8d88212460eaaae9
+  kgcap.evaluation.scoring.display: f97dece5bd3cd51d
   kgcap.evaluation.scoring.levels: f9a8b69c18fd54dd
   kgcap.evaluation.scoring.matching: 1c74492975bdb7ae
   kgcap.evaluation.scoring.predictions: 6e256572b1d93271
@@ -121,7 +127,7 @@ digests:
   kgcap.evaluation.scoring.resampling: 7cc799d13621a42e
   kgcap.evaluation.scoring.scores: 2f43204889d93afa
   kgcap.evaluation.scoring.spelling: d9e2cddfa1c54e53
-  kgcap.evaluation.scoring.stage: bbb8010c828d2240
+  kgcap.evaluation.scoring.stage: bc5ede2cd7e336e3
   kgcap.extract.appearance.dinov2: 83b19dd52f117048
   kgcap.extract.appearance.stage: 8d82ecadf5b9760c
   kgcap.extract.appearance.timm_model: 4edd327105ffd631
@@ -158,20 +164,23 @@ digests:
   kgcap.extract.weights.image_models: 55d7d5a73f6f05a3
   kgcap.extract.weights.local: f61f6e5f7dec80c3
   kgcap.extract.weights.pretrained: b14b065f93a449ab
-  kgcap.inference.caption: ab4a890dbc6cb099
-  kgcap.inference.extractors: cd45941e2e2efe6b
-  kgcap.inference.folder: d3cf9c6a890ce00f
+  kgcap.inference.caption: c3eabd7637c32cd0
+  kgcap.inference.extractors: 81b4e0a71d49c73c
+  kgcap.inference.folder: ddab4d771296327d
   kgcap.inference.knowledge: b6511bfb89e3b890
-  kgcap.inference.new_video: 36353b2d61f5f907
+  kgcap.inference.new_video: 0e27820c39797af5
   kgcap.inference.parsers: 27a7630b4ab0b702
   kgcap.inference.probe: 09d9a745db84e185
-  kgcap.inference.reader: 933217a097fa99b4
+  kgcap.inference.reader: b5aa176edcc484c9
+  kgcap.knowledge.added_text: 59cfa8adb077c0eb
   kgcap.knowledge.candidates: fd4f02077562cf81
+  kgcap.knowledge.clip_text: c1fcabc3e959a999
   kgcap.knowledge.conceptnet: 4c6263c54673d48a
   kgcap.knowledge.conceptnet_lite: c73e28e14f7103f3
   kgcap.knowledge.function_words: a756d378e99dd323
   kgcap.knowledge.general: ff85cf7730b49db5
   kgcap.knowledge.glove: fe556238d49c4d1e
+  kgcap.knowledge.memory: 178f82dad6765fac
   kgcap.knowledge.retrieval: 405b8513e0fe2988
   kgcap.knowledge.sbert: dde184f6ac1934ed
   kgcap.knowledge.specific: bf0fa9e9e180dd95
@@ -179,6 +188,7 @@ digests:
   kgcap.knowledge.stanza_phrases: 700cf12c60b2f9cd
   kgcap.knowledge.textblob_phrases: 09dbaa345e1d6b50
   kgcap.knowledge.vocabulary: ce41548cce357231
+  kgcap.metrics.agreement: ba21a25830741c72
   kgcap.metrics.bleu: 3d0791652f7504f0
   kgcap.metrics.cider: 1294d95a11827bcb
   kgcap.metrics.meteor: 3de1e294703c6e29
@@ -187,26 +197,40 @@ digests:
   kgcap.metrics.ptb_rules: 72c870a215359458
   kgcap.metrics.repetition: 11067f602f1f1a55
   kgcap.metrics.rouge: d75db7646686cbce
-  kgcap.models.captioner: f2de0129d04e626c
+  kgcap.models.captioner: 5940e9a306651620
   kgcap.models.cat.backbones.frame_model: d236273987214001
   kgcap.models.cat.backbones.interface: 37a3738028c94789
   kgcap.models.cat.backbones.stage: 624ab0e90c335b11
   kgcap.models.cat.backbones.stored: db42cba175f23a1f
   kgcap.models.cat.backbones.swin: ca5466bd766bb809
-  kgcap.models.cat.captioner: 09b0583548aad277
+  kgcap.models.cat.captioner: 4bd95e5bb4617e87
   kgcap.models.cat.graph: 552e9fcda79b5c1e
-  kgcap.models.cat.network: 7c1222394ac00939
-  kgcap.models.cat.spec: 524e70465bb70fe7
+  kgcap.models.cat.network: d4901231aa701dbf
+  kgcap.models.cat.spec: 8ae4fbde5d597568
   kgcap.models.cat.video: 69f0a005385144c1
+  kgcap.models.features: 20e1d112365e0398
+  kgcap.models.gist.captioner: ce5bfe6d9cef1caa
+  kgcap.models.gist.network: 35766f06fde15a65
+  kgcap.models.gist.spec: 750f7fc33dc87d77
   kgcap.models.interface: ce6107bb5f747558
-  kgcap.models.layers: 25afff8554f2de54
-  kgcap.models.ranking: 583035943ab7d364
-  kgcap.models.search: 6b594e5940a143aa
-  kgcap.models.textkg.captioner: aa7e780d069efade
-  kgcap.models.textkg.network: 902c77027a517fe2
-  kgcap.models.textkg.spec: 78ea073482798435
-  kgcap.models.textkg.tokens: 6bde86fd811d838a
+  kgcap.models.layers: 7982cbc14f09da1c
+  kgcap.models.prompts: cf116066d4c06dd0
+  kgcap.models.ranking: 74fef11087d38a20
+  kgcap.models.sampling: 5002557d27fcec83
+  kgcap.models.search: bfa09d82abd7ecc4
+  kgcap.models.t5.captioner: 30353adf74b491b8
+  kgcap.models.t5.network: 38d65ec8dbfb0c51
+  kgcap.models.t5.spec: bcef6482d2610e64
+  kgcap.models.t5.weights: 94865f2e387a3b46
+  kgcap.models.textkg.captioner: cf20df7f43ea5321
+  kgcap.models.textkg.network: ab24bc11689fa1d4
+  kgcap.models.textkg.spec: 6b7d26466b67bffa
+  kgcap.models.textkg.tokens: 54602506e48409af
   kgcap.models.tokenizer: 582c54fecbb68c7d
+  kgcap.models.vlm.captioner: 647781ac9dd602c6
+  kgcap.models.vlm.network: 65444a34bffd54bb
+  kgcap.models.vlm.spec: d7cc4e3f8c5ef393
+  kgcap.models.vlm.weights: 4802bbf5f4a405df
   kgcap.store.arrays: 991cb080369d20b4
   kgcap.store.bundle: 2506b7278e0eedab
   kgcap.store.clips: 1b0b8859de839257
@@ -215,30 +239,34 @@ digests:
   kgcap.store.frames: 2258ac66065ab407
   kgcap.store.graphs: 87a19411d838ae4b
   kgcap.store.knowledge: 066ec495eec107a6
-  kgcap.store.model: c5edad6324f4f657
+  kgcap.store.memory: 14a8e917253f6de2
+  kgcap.store.model: b3c3eaa598145bb9
+  kgcap.store.model_folder: 65f82b74abb29f78
   kgcap.store.parts: a3589fa2db7ce4d3
   kgcap.store.predictions: 556c2415e915f36e
   kgcap.store.regions: c87ca6b4cac3ff59
-  kgcap.store.run: d0bf196ef78bca91
-  kgcap.store.sources: 2aa24ae1d820997d
+  kgcap.store.run: b14c277c5788b927
+  kgcap.store.sources: 7e1fb1a5083a8cec
   kgcap.store.spans: 9b057da3fe966c40
   kgcap.store.status: 5221484604d99d1d
   kgcap.store.sums: 5f8ab6cbf8b16275
   kgcap.store.tables: 0f443fff183df67d
   kgcap.store.transcripts: 983c0279e62c16ac
   kgcap.store.vocabulary: da2b1844325012ad
-  kgcap.training.batches: 2395d4a03b811285
+  kgcap.training.batches: 0469970c6cf79ab1
   kgcap.training.checkpoint: d73bc8a87ce14c62
-  kgcap.training.decoding: d159a0e64d6f9809
+  kgcap.training.decoding: a042299c18b8f09a
+  kgcap.training.decoding_file: bf246ee2d0564ed9
   kgcap.training.distributed: a8ab5f510dacd3ae
-  kgcap.training.examples: eb3fcc0a51a7d5db
+  kgcap.training.examples: 544b9623cfc2e2ef
+  kgcap.training.fine_tuning: d3bf5c6e3dcbe20c
   kgcap.training.launch: 120b7f3de8a963fd
   kgcap.training.loader: 3c98b9e09f7be79b
-  kgcap.training.loop: c9cb0172384f1065
+  kgcap.training.loop: bbac5316f4b0d203
   kgcap.training.parser: 31bb2388d0868c5f
-  kgcap.training.predict: 8981065f87e413f5
-  kgcap.training.stage: e5a41e0ab478d740
-  kgcap.training.trainer: 5aff61587d7994c7
+  kgcap.training.predict: a81ae7bd418d2f69
+  kgcap.training.stage: 8e0fb1285b8bb09f
+  kgcap.training.trainer: c7aa958317427c0f
   kgcap.utils.device: df3e87caef6e2613
   kgcap.utils.digests: 02b9b7b37c727571
   kgcap.utils.pixels: 1228a4849e7a2843
@@ -250,7 +278,7 @@ digests:
   make_clips: 8d43b224887be05f
   make_experiment: 08393bc2b3e0df91
   mask_speech: b0880607e05f85fd
-  predict: 18a151027497bb6f
+  predict: 2f9e864628511abc
   predict_concepts: 93fba5209d98faac
   prepare_backbone: 0e5d1e8387eed1ea
   prepare_weights: 2c30c601473792c3
@@ -258,7 +286,7 @@ digests:
   retrieve_knowledge: 1394aaa9cb975068
   sample_dense_frames: e270ac44082d7fe3
   sample_frames: a4ebcc4ace5e13f2
-  score_run: 9b528ff3c11edf4b
-  train_model: 5fe881f4d865d84e
+  score_run: 5b26d757b30aeb2d
+  train_model: bb1399e2f8772cf4
   transcribe: 64a7ba4e5e1348d3
   write_report: f3aa71977dc8396e
