@@ -12,9 +12,9 @@ from kgcap.utils.home import HOME, RESOURCES
 from kgcap.workflow.planning import layout
 from kgcap.workflow.planning.experiments import ExperimentTasks
 from kgcap.workflow.preflight.checks import list_missing
-from kgcap.workflow.summary import summary_lines, list_outdated
+from kgcap.workflow.summary import list_outdated, skipped_lines, summary_lines
 from kgcap.config.files import read_config_files
-from kgcap.workflow.reruns.hooks import keep_records
+from kgcap.workflow.reruns.hooks import keep_records, on_nothing_to_do
 from kgcap.workflow.planning.plan import Plan, one_of
 from kgcap.workflow.planning.study import Study
 
@@ -93,9 +93,16 @@ rule all:
         [layout.REPORT] * study.options.report.by_default,
 
 
-onsuccess:
-    for line in summary_lines(plan, {str(file) for job in workflow.dag.jobs for file in job.output}):
+def last_lines(lines):
+    for line in lines(plan, {str(file) for job in workflow.dag.jobs for file in job.output}):
         logger.warning(line)
+
+
+on_nothing_to_do(workflow, lambda: last_lines(skipped_lines))
+
+
+onsuccess:
+    last_lines(summary_lines)
 
 
 onerror:

@@ -1,6 +1,7 @@
 """Splitting text into the words that a model reads, and joining the words that it writes."""
 
 import re
+from collections.abc import Iterable
 from unicodedata import normalize
 
 import regex
@@ -15,18 +16,27 @@ _CLITIC = re.compile(r" (?=(?:n't|'(?:s|m|d|re|ve|ll))(?: |$))")
 _NO_BREAK = regex.compile(rf"(?<={UNSPACED}\p{{M}}*) (?={UNSPACED})", regex.V1)
 
 
-def split_words(text: str) -> list[str]:
-    """NLTK's word tokens in lower case, without punctuation. Without word breaks, each character is one."""
+def split_words(text: str, segmented: bool = False) -> list[str]:
+    """NLTK's word tokens in lower case, without punctuation.
+
+    Without word breaks, each character is one. In `segmented` text, spaces mark the words in every script.
+    """
     text = normalize("NFC", text).lower().replace("\N{RIGHT SINGLE QUOTATION MARK}", "'")
     if _BARE_WORDS.fullmatch(text) and _FUSED.isdisjoint(words := text.split()):
         return words  # most text, on which NLTK is slow and changes nothing
-    tokens = _TOKENIZER.tokenize(spaced(text))
+    tokens = _TOKENIZER.tokenize(text if segmented else spaced(text))
     # NLTK leaves the stop on a word that ends any sentence but the last.
     return [token.rstrip(".") for token in tokens if any(character.isalnum() for character in token)]
 
 
-def join_words(words: list[str]) -> str:
-    return _NO_BREAK.sub("", _CLITIC.sub("", " ".join(words)))
+def join_words(words: list[str], segmented: bool = False) -> str:
+    text = _CLITIC.sub("", " ".join(words))
+    return text if segmented else _NO_BREAK.sub("", text)
+
+
+def are_segmented(words: Iterable[str]) -> bool:
+    """Whether a list was cut at spaces in a script without word breaks, as kgcap 0.1.0 cut every list."""
+    return any(spaced(word) != word for word in words)
 
 
 def node_name(text: str) -> str:
@@ -39,5 +49,5 @@ def label_names(label: str) -> list[str]:
     return [name for name in map(node_name, label.split(",")) if name]
 
 
-def label_words(label: str) -> list[str]:
-    return split_words(" ".join(label_names(label)))
+def label_words(label: str, segmented: bool = False) -> list[str]:
+    return split_words(" ".join(label_names(label)), segmented)

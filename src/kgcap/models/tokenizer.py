@@ -1,10 +1,10 @@
 """Captions as ids. A tokenizer owns its special ids, and training and search take them from it."""
 
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import NamedTuple, Protocol
 
-from kgcap.data.words import join_words, split_words
+from kgcap.data.words import are_segmented, join_words, split_words
 from kgcap.store.vocabulary import END, PAD, START, UNKNOWN
 
 
@@ -28,19 +28,20 @@ class Tokenizer(Protocol):
 
 
 class WordTokenizer:
-    """Whole words, from a list that begins with the stored marks."""
+    """Whole words, from a list that begins with the stored marks. Text is cut as that list was."""
 
     marks = STORED_MARKS
 
     def __init__(self, words: Sequence[str]) -> None:
         self.words, self.ids = list(words), {word: index for index, word in enumerate(words)}
-        self._split = lru_cache(2**18)(split_words)
+        self.segmented = are_segmented(words)
+        self.split = lru_cache(2**18)(partial(split_words, segmented=self.segmented))
 
     def encode(self, text: str) -> list[int]:
-        return [self.ids.get(word, UNKNOWN) for word in self._split(text)]
+        return [self.ids.get(word, UNKNOWN) for word in self.split(text)]
 
     def decode(self, ids: Sequence[int]) -> str:
-        return join_words([self.words[index] for index in ids])
+        return join_words([self.words[index] for index in ids], self.segmented)
 
     def add(self, words: Sequence[str]) -> None:
         self.ids |= {word: index for index, word in enumerate(words, len(self.words))}

@@ -3,6 +3,8 @@ import pytest
 from kgcap.data.datasets.collection import AnnotationFile, collect
 from kgcap.data.words import join_words, split_words
 from kgcap.metrics.ptb import tokenize
+from kgcap.models.tokenizer import WordTokenizer
+from kgcap.store.vocabulary import MARKS
 
 CHINESE = {"a": "一个男人正在厨房里切洋葱。", "b": "一只狗在海滩上奔跑。", "c": "一群孩子在公园里踢足球。"}
 WRITTEN = {"a": "一个男人在切洋葱", "b": "一只 狗 在 草地 上 奔跑", "c": "孩子在公园里踢球\uff01"}
@@ -23,6 +25,12 @@ def test_training_and_scoring_split_alike(text, words):
 
 def test_a_model_writes_chinese_without_spaces():
     assert join_words(split_words(CHINESE["b"])) == "一只狗在海滩上奔跑"
+
+
+@pytest.mark.parametrize(("words", "written"), [(["男人", "跑"], "男人 跑"), (["男", "人", "跑"], "男人跑")])
+def test_a_model_cuts_text_as_its_word_list_was_cut(words, written):
+    tokenizer = WordTokenizer([*MARKS, *words])
+    assert tokenizer.decode(tokenizer.encode("男人 跑")) == written
 
 
 @pytest.mark.parametrize("level", ["micro", "paragraph"])

@@ -4,14 +4,15 @@ import json
 import shutil
 
 import pytest
-from first_release import CONFIG, unpack
+from first_release import CLIPS, CONFIG, unpack
 from made_project import Project
 from oracle import ffmpeg, needs_ffmpeg
 
 from kgcap.config.schema import Speech
 from kgcap.data.importers.stage import import_videos
+from kgcap.store.clips import Clip, write_clips
 from kgcap.store.transcripts import Segment, write_transcripts
-from kgcap.workflow.reruns import misread
+from kgcap.workflow.reruns import miscut, misread
 
 PLAIN = "-map 0 -map 1"
 FILES = {
@@ -57,6 +58,13 @@ def project(tmp_path):
     return Project(tmp_path, CONFIG | {"report": {"by_default": False}}).install()
 
 
+def forget_corrections(project, stage):
+    records = list(project.folder.glob(f"results/data/d/.records/{stage}/**/*.record"))
+    assert records
+    for record in records:
+        record.write_text(json.dumps(json.loads(record.read_text()) | {"corrections": []}))
+
+
 @needs_ffmpeg
 def test_only_the_shard_of_an_affected_video_is_asked_about_and_redone(project):
     video = project.folder / "videos/cat_zoom.mp4"
@@ -65,8 +73,7 @@ def test_only_the_shard_of_an_affected_video_is_asked_about_and_redone(project):
     )
     hdr.replace(video)
     project.kgcap("run", "frames")
-    for record in project.folder.glob("results/data/d/.records/frames/*/*.h5.record"):
-        record.write_text(json.dumps(json.loads(record.read_text()) | {"corrections": []}))
+    forget_corrections(project, "frames")
     before = project.stamps("results/data/d/frames/*/*.h5")
 
     said = project.kgcap("run", "frames", fails=True)
@@ -91,3 +98,47 @@ def test_a_video_that_is_found_only_now_is_asked_about(project):
     project.configure(corrections={"finding": "redo"})
     project.kgcap("run", "frames")
     assert len(before.items() & project.stamps("results/data/d/frames/*/*.h5").items()) == 1
+
+
+@pytest.mark.parametrize("shards", [1, 64])  # among 64, the video is alone in its shard
+def test_subtitles_that_are_found_only_now_are_asked_about(project, shards):
+    (folder := project.folder / "subs").mkdir()
+    for name in "cat_zoom.srt", "cat_pan.en-CA.vtt", "A cup [coffee_zoom].en.srt", "rocket_pan.eng.srt":
+        (folder / name).write_text("1\n00:00:01,000 --> 00:00:02,000\nhello\n")
+    (folder / "rocket_pan.txt").write_text("hello")
+    project.config = project.config | {
+        "dataset": CONFIG["dataset"] | {"shards": shards},
+        "speech": {"backend": "files", "source": "subs"},
+    }
+    project.configure(corrections={"finding": "keep"})
+    said = project.kgcap("run", "transcripts")
+    assert said.splitlines()[-1].startswith(f"{len(CLIPS) - 2} videos or clips were skipped")
+    assert project.kgcap("run", "transcripts").splitlines()[-1] == said.splitlines()[-1]
+    forget_corrections(project, "transcripts")
+
+    project.configure()
+    said = project.kgcap("run", "transcripts", fails=True)
+    assert "This affects cat_pan, coffee_zoom, rocket_pan, and no other video." in said
+    project.configure(corrections={"finding": "keep"})
+    assert project.planned("transcripts") == {}
+    project.configure(corrections={"finding": "redo"})
+    assert project.planned("transcripts")["import_transcripts"] == min(shards, 3)
+
+
+def test_text_is_affected_only_where_it_is_mostly_in_another_script(tmp_path):
+    captions = {"en": "a sign says 欢迎光临", "zh": "一只狗在跑", "ru": "кошка спит", "dub": "a dog runs"}
+    clips = [Clip(name, name, None, None, "train", (text,)) for name, text in captions.items()]
+    write_clips(annotated := tmp_path / "clips.parquet", {}, clips)
+    write_transcripts(speech := tmp_path / "speech.parquet", {}, {"dub": [Segment(0, 1, "犬が走る")]})
+    (written := tmp_path / "predictions.json").write_text(json.dumps({"en": "вывеска", "dub": "a dog"}))
+    files = {"clips": str(annotated), "transcripts": [str(speech)], "predictions": str(written)}
+    assert miscut.words({"input": files}, tmp_path) == ["dub", "zh"]
+    assert miscut.scores({"input": files}, tmp_path) == ["en", "ru", "zh"]
+
+
+def test_a_graph_of_chinese_captions_is_asked_about(project):
+    project.append("captions.csv", "rocket_zoom,火箭 在 发射台 上,train\n")
+    project.kgcap("run", "graphs")
+    forget_corrections(project, "general_graph")
+    said = project.kgcap("run", "graphs", fails=True)
+    assert "Now each character is one. This affects rocket_zoom, and no other video." in said

@@ -59,9 +59,11 @@ def list_videos(folder: Path) -> list[Path]:
     return sorted([*frames, *(folder / relative for _, relative in files if _is_video(relative))])
 
 
-def find_files(folder: Path, ids: Iterable[str], endings: Collection[str], what: str) -> Found:
+def find_files(
+    folder: Path, ids: Iterable[str], endings: Collection[str], what: str, titles: bool = True
+) -> Found:
     """Files made from videos, each named by a video's id and one of the lower-case `endings`."""
-    return _find(folder, [(list(walk(folder)), endings)], ids, what, spellings)
+    return _find(folder, [(list(walk(folder)), endings)], ids, what, spellings, titles)
 
 
 def is_plainly_named(video: str, path: Path) -> bool:
@@ -136,6 +138,7 @@ def _find(
     ids: Iterable[str],
     what: str,
     spell: Callable[[str], list[str]],
+    titles: bool = True,
 ) -> Found:
     """Return the file of each id that has exactly one, and for every other id the reason and remedy.
 
@@ -144,7 +147,7 @@ def _find(
     keys = {video: _plain(video).removeprefix("./") for video in ids}
     taken = set(keys.values())
     matched: dict[str, list[str]] = {video: [] for video in keys}
-    for titled, (files, endings) in product((False, True), kinds):
+    for titled, (files, endings) in product([False, True] if titles else [False], kinds):
         if not (left := [video for video, matches in matched.items() if not matches]):
             break
         claimed = {match for matches in matched.values() for match in matches} if titled else ()

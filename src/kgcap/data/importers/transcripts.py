@@ -3,6 +3,7 @@
 import logging
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 
 from kgcap.config.schema import Speech
@@ -12,7 +13,7 @@ from kgcap.data.importers.archives import is_archive, members
 from kgcap.data.importers.names import match_names, source_of
 from kgcap.data.importers.subtitle_track import read_track
 from kgcap.data.importers.transcript_file import read_transcript
-from kgcap.data.importers.transcript_names import WHAT, best_files
+from kgcap.data.importers.transcript_names import WHAT, best_files, plainly_named
 from kgcap.data.importers.transcript_table import find_in_table, read_from_table
 from kgcap.errors import KgcapError
 from kgcap.store.status import Status, write_status
@@ -23,13 +24,16 @@ Read = tuple[dict[str, list[Segment]], dict[str, str]]
 log = logging.getLogger(__name__)
 
 
-def find(stage: str, settings: Speech, videos: Sequence[str]) -> tuple[dict[str, list[Path]], dict[str, str]]:
+def find(
+    stage: str, settings: Speech, videos: Sequence[str], plain: bool = False
+) -> tuple[dict[str, list[Path]], dict[str, str]]:
+    """`plain` finds only what kgcap 0.1.0 did."""
     source = source_of("speech", settings.source)
     if source.is_dir():
-        files, reasons = _find_in_folder(source, videos, settings.language)
+        files, reasons = _find_in_folder(source, videos, settings.language, plain)
         return {video: [path] for video, path in files.items()}, reasons
     if is_archive(source):
-        names, reasons = _find_in_archive(source, videos, settings.language)
+        names, reasons = _find_in_archive(source, videos, settings.language, plain)
     else:
         names, reasons = find_in_table(source, videos)
     return {video: [source] for video in names}, reasons
@@ -79,13 +83,13 @@ def is_video(path: Path) -> bool:
 
 
 def _find_in_folder(
-    source: Path, videos: Sequence[str], language: str
+    source: Path, videos: Sequence[str], language: str, plain: bool
 ) -> tuple[dict[str, Path], dict[str, str]]:
     """A video without a file of its own stands for itself, if it lies there too."""
-    names = (name for _, name in walk(source))
-    files, reasons = best_files(
-        videos, language, names, lambda ids, ends: find_files(source, ids, ends, WHAT)
-    )
+    look_up = partial(find_files, source, what=WHAT, titles=not plain)
+    if plain:
+        return plainly_named(videos, language, look_up)
+    files, reasons = best_files(videos, language, (name for _, name in walk(source)), look_up)
     for video, path in find_videos(source, videos)[0].items() if reasons else ():
         if is_video(path) and reasons.get(video, "").startswith("missing"):
             files[video] = path
@@ -94,7 +98,7 @@ def _find_in_folder(
 
 
 def _find_in_archive(
-    source: Path, videos: Sequence[str], language: str
+    source: Path, videos: Sequence[str], language: str, plain: bool = False
 ) -> tuple[dict[str, str], dict[str, str]]:
     names = [name for name, _ in members(source)]
 
@@ -107,7 +111,7 @@ def _find_in_archive(
         }
         return match_names(source, stems, ids, WHAT)
 
-    return best_files(videos, language, names, look_up)
+    return plainly_named(videos, language, look_up) if plain else best_files(videos, language, names, look_up)
 
 
 def _read_files(videos: Mapping[str, Sequence[Path]], language: str) -> Read:

@@ -11,7 +11,7 @@ from kgcap.config.schema import Recipe
 from kgcap.data.arrays import Array, id_rows, stack_padded
 from kgcap.data.clip_inputs import ClipInputs, Limits, Regions
 from kgcap.data.stored_clips import StoredClips
-from kgcap.data.words import label_words, split_words
+from kgcap.data.words import label_words
 from kgcap.models.captioner import Captioner, Description
 from kgcap.models.textkg.network import State, TextKG
 from kgcap.models.textkg.tokens import Context, Sizes
@@ -32,7 +32,7 @@ class TextKGCaptioner(Captioner[Context, State]):
         self.readable = WordTokenizer(vocabulary.words)  # it reads more words than it writes
         self._relations = {name: index for index, name in enumerate(vocabulary.relations, start=1)}
         self._encode_label = lru_cache(None)(
-            lambda label: [self.readable.ids[word] for word in label_words(label)]
+            lambda label: [self.readable.ids[word] for word in label_words(label, self.readable.segmented)]
         )
 
     @classmethod
@@ -65,10 +65,11 @@ class TextKGCaptioner(Captioner[Context, State]):
 
     def add_words(self, network: TextKG, clip: ClipInputs, embed: Callable[[list[str]], Array]) -> None:
         """A word that the dataset lacks gets its pretrained vector, as one that only the test split has."""
+        split, segmented = self.readable.split, self.readable.segmented
         texts = [
-            split_words(clip.transcripts or ""),
-            *map(label_words, set((clip.regions or NO_REGIONS).labels)),
-            *(split_words(fact.far_end) for ranked in (clip.knowledge or {}).values() for fact, _ in ranked),
+            split(clip.transcripts or ""),
+            *(label_words(label, segmented) for label in set((clip.regions or NO_REGIONS).labels)),
+            *(split(fact.far_end) for ranked in (clip.knowledge or {}).values() for fact, _ in ranked),
         ]
         if new := sorted({word for words in texts for word in words if word not in self.readable.ids}):
             table = network.embed.words

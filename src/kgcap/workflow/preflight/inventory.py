@@ -130,6 +130,8 @@ class Inventory:
             return assume_all(self.collection, self._dataset.shards)
         settings = SECTIONS[step.section](**self.settings(step))
         find = partial(backend_module(step.section, settings.backend).find, step.stage, settings)
+        if self._plain_names and step.stage == "transcripts":
+            find = partial(find, plain=True)
         search = partial(look_for, Path(settings.source), find)
         if "untimed" in step.given:  # speech for the graph alone, so a gap in it loses no clip
             return self._search(search, "specific_graph.transcripts", strict=False)

@@ -14,13 +14,17 @@ from kgcap.workflow.reruns.releases import corrections
 
 CACHE = Path(".snakemake/affected")  # saves time only, until the user has answered
 
+Given = Mapping[str, Any]  # a job's parameters, and its named inputs under "input"
+
 log = logging.getLogger(__name__)
 
 
-def affected_videos(name: str, given: Mapping[str, Any], output: Path) -> list[str] | None:
-    """None if the correction cannot tell, and so affects the whole job. `given` is the job's parameters."""
+def affected_videos(name: str, given: Given, output: Path) -> list[str] | None:
+    """None if the correction cannot tell, and so affects the whole job."""
     if not (finder := corrections()[name].affects):
         return None
+    if "videos" not in given:  # it reads other jobs' results, which is quick
+        return list(resolve_name(finder)(given, output))
     noted = CACHE / digest([finder, str(output), given["content"]])
     with suppress(OSError, ValueError):
         return list(json.loads(noted.read_bytes()))

@@ -28,6 +28,19 @@ def keep_records(workflow: Any, plan: Plan) -> Keeper:
     return keeper
 
 
+def on_nothing_to_do(workflow: Any, tell: Callable[[], None]) -> None:
+    """Snakemake calls `onsuccess` only after a run that had jobs."""
+    execute = workflow.execute
+
+    @wraps(execute)
+    def execute_and_tell(*given: Any, **named: Any) -> None:
+        execute(*given, **named)
+        if workflow.is_main_process and not (workflow.dryrun or any(workflow.dag.needrun_jobs(False))):
+            tell()
+
+    workflow.execute = execute_and_tell
+
+
 class Verdict(Reason):
     """A job's reason to run, in which Snakemake's comparisons of times and of its own notes count nothing."""
 

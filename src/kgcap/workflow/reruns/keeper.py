@@ -164,7 +164,7 @@ def _work(job: Any) -> Work:
         [*map(Path, job.output), *decoding],
         [*map(Path, job.temp_output)],
         [*map(Path, job.input.get("fetched", []))],
-        dict(job.params.items()),
+        dict(job.params.items(), input=job.input),
     )
 
 

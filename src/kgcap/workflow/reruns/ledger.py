@@ -47,7 +47,7 @@ class Work:
     outputs: list[Path]
     temporary: list[Path] = field(default_factory=list)  # outputs that are deleted once they are read
     receipts: list[Path] = field(default_factory=list)
-    given: Mapping[str, Any] = field(default_factory=dict)  # all of its parameters
+    given: Mapping[str, Any] = field(default_factory=dict)  # all of its parameters, and its `input`
 
     @property
     def digests(self) -> dict[str, str]:
@@ -69,11 +69,7 @@ class Ledger:
     def why(self, work: Work) -> str:
         """The reason to run the job, or nothing if its results are current."""
         record, home = self.record_of(work.outputs[0]), home_of(work.outputs[0])
-        if (
-            FINDING in work.code.corrections
-            and work.outputs[-1].exists()
-            and not (record and FINDING in record.corrections)
-        ):
+        if FINDING in work.code.corrections and _found_the_old_way(work, record):
             self._count(FINDING, _affected(FINDING, work))  # below, the job would only look changed
         if lost := [file for file in work.outputs if not file.exists() and file not in work.temporary]:
             return f"{lost[0]} is missing"
@@ -159,6 +155,16 @@ def changed_settings(work: Work, record: Record) -> list[str]:
 def lost_file(parameters: Mapping[str, str], edits: Mapping[str, str], corrections: list[str]) -> str:
     """In place of the checksum of frames that were deleted before any record: all that decided them."""
     return f"{LOST}{digest([parameters, edits, corrections])}"
+
+
+def _found_the_old_way(work: Work, record: Record | None) -> bool:
+    """A shard without results goes by the others of its stage, since it may have had no video until now."""
+    records: Iterable[Record | None] = [record]
+    if not (status := work.outputs[-1]).exists():
+        if not (others := sorted(status.parent.glob("*-of-*.json"))):
+            return False
+        records = (read_record(other.with_suffix(work.outputs[0].suffix)) for other in others)
+    return not any(own and FINDING in own.corrections for own in records)
 
 
 def _affected(correction: str, work: Work) -> list[str] | None:

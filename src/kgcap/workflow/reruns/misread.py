@@ -1,18 +1,19 @@
 """Which videos kgcap 0.1.0 read differently. Each look is much quicker than the stage that it can spare."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from functools import cache
 from itertools import islice, takewhile
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
 
 import av
 from av.container import InputContainer
 from av.stream import Disposition
 
+from kgcap.config.schema import Speech
 from kgcap.data.datasets.videos import is_plainly_named
 from kgcap.data.importers.stage import import_videos
+from kgcap.data.importers.transcripts import find as find_transcripts
 from kgcap.data.media import channels, hdr
 from kgcap.data.media.audio import alike
 from kgcap.data.media.clock import Clock, timed
@@ -22,11 +23,10 @@ from kgcap.data.media.streams import main_pictures, main_sound
 from kgcap.errors import KgcapError
 from kgcap.store.status import read_status
 from kgcap.store.transcripts import read_transcripts
+from kgcap.workflow.reruns.affected import Given
 
 HEARD_SECONDS = 30  # all of a large dataset's sound would take hours
 SEEN_FRAMES = 8  # enough to show a wrong order
-
-Given = Mapping[str, Any]  # a job's parameters
 
 
 def pictures(given: Given, output: Path) -> list[str]:
@@ -38,12 +38,17 @@ def sound(given: Given, output: Path) -> list[str]:
 
 
 def finding(given: Given, output: Path) -> list[str]:
-    try:
-        status = read_status([output.with_suffix(".json")])
-    except (OSError, KgcapError):  # the job has not run
+    files = {video: [*map(Path, own)] for video, own in sorted(given["videos"].items())}
+    if given.get("stage") == "transcripts":
+        names, settings = given["names"], Speech(**given["settings"])
+        before, _ = find_transcripts("transcripts", settings, list(names.values()), plain=True)
+        return [video for video, own in files.items() if before.get(names[video]) != own]
+    try:  # a shard that had no video before has no status
+        status = read_status([*filter(Path.exists, [output.with_suffix(".json")])])
+    except (OSError, KgcapError):
         return []
-    added = given["videos"].keys() - status.seconds.keys() - status.problems.keys()
-    return [video for video in sorted(added) if not is_plainly_named(video, Path(given["videos"][video][0]))]
+    read = {*status.seconds, *status.problems}
+    return [video for video, (file,) in files.items() if not (video in read or is_plainly_named(video, file))]
 
 
 def transcripts(given: Given, output: Path) -> list[str]:

@@ -14,8 +14,10 @@ corrections:
       were misheard.
     affects: kgcap.workflow.reruns.misread:sound
   finding:
-    stages: [sample_frames, sample_dense_frames, extract_motion, extract_input, transcribe]
-    what: GIFs, files named `Title [id]`, some rare formats and folders of frames were skipped as missing.
+    stages: [sample_frames, sample_dense_frames, extract_motion, extract_input, transcribe, speech.files]
+    what: >-
+      GIFs, files named `Title [id]`, some rare formats, folders of frames, subtitles with a rarer language tag
+      and subtitles inside a video were skipped as missing.
     affects: kgcap.workflow.reruns.misread:finding
   subtitles:
     stages: [speech.files]
@@ -23,6 +25,17 @@ corrections:
       Imported transcripts counted words again when cues repeated them, and were lost for one reversed cue or
       for their format.
     affects: kgcap.workflow.reruns.misread:transcripts
+  words:
+    stages: [find_spoken_objects, export_general_graph, embed_words]
+    what: >-
+      In Chinese, Japanese, Thai and other scripts without word breaks, all text between two spaces was one
+      word. Now each character is one.
+    affects: kgcap.workflow.reruns.miscut:words
+  scripts:
+    stages: [score_run]
+    what: Captions that are not in Latin script were scored without their letters, or as one word each.
+    ask: false
+    affects: kgcap.workflow.reruns.miscut:scores
 
 # The code as released. `make digests` rewrites this part, and so declares that no other result has changed.
 digests:
@@ -56,14 +69,13 @@ digests:
   kgcap.data.datasets.table: 931adf8063024ad4
   kgcap.data.datasets.vatex: c87fcc646c46d81d
   kgcap.data.datasets.vatex_zh: c6b80c6b2d77094f
-  kgcap.data.datasets.videos: c4ae16980e706de1
+  kgcap.data.datasets.videos: 853d63b44c534218
   kgcap.data.datasets.youcook2: 5dc78dfffc9e1159
   kgcap.data.delimited: 3c4cbf9367fbbb9b
   kgcap.data.importers.archives: 43f0aadfb5fa113d
   kgcap.data.importers.cues: 5c42923ef3ec9d21
   kgcap.data.importers.durations: 9c0942d6435a4f6c
   kgcap.data.importers.hdf5: 847862f0d4661f07
-  kgcap.data.importers.languages: ab19aeb42ce87fd3
   kgcap.data.importers.mart: a3e8e055ce8b066e
   kgcap.data.importers.names: 1008e824eef20559
   kgcap.data.importers.recognised: 540ba3ce18e042e5
@@ -73,27 +85,28 @@ digests:
   kgcap.data.importers.shard: 1a827f4d96199979
   kgcap.data.importers.spoken_text: 3ebc14d56b7f9f26
   kgcap.data.importers.stage: 6ef093ef44f49d56
-  kgcap.data.importers.subtitle_track: d05196a3395d410c
+  kgcap.data.importers.subtitle_track: c9dc41425b9ba4d5
   kgcap.data.importers.subtitles: 0485a812d4381d1a
   kgcap.data.importers.transcript_file: d1ea458fc497a1aa
-  kgcap.data.importers.transcript_names: 43a8851833fe71bd
+  kgcap.data.importers.transcript_names: e573d0bb0eca4a1c
   kgcap.data.importers.transcript_table: 4bd440c6667b83df
-  kgcap.data.importers.transcripts: d87e252228159285
-  kgcap.data.media.audio: b21e894b6d610599
-  kgcap.data.media.channels: 36cd160545f74f96
+  kgcap.data.importers.transcripts: d19820738dcc1803
+  kgcap.data.languages: ab19aeb42ce87fd3
+  kgcap.data.media.audio: f919596deddd55b2
+  kgcap.data.media.channels: a5b883e5fa07c72e
   kgcap.data.media.clock: cbfec298b8f4eaf4
-  kgcap.data.media.container: 5105eee33c79d64d
+  kgcap.data.media.container: d9a47070e02b48a3
   kgcap.data.media.dense: 3bcd2e23661d5efb
   kgcap.data.media.frame_folder: 17f279da6cb9ff90
   kgcap.data.media.hdr: d7b1298db5ae1edf
   kgcap.data.media.picture: 46a243a6b665afc0
   kgcap.data.media.skipped: 29255b9a4e739660
   kgcap.data.media.stage: 03955e52f268ac7a
-  kgcap.data.media.streams: 5741cc06431a3c65
-  kgcap.data.media.video: 276c9925185e74b5
+  kgcap.data.media.streams: 240ae6f62a60a910
+  kgcap.data.media.video: d740bf0ca5410c39
   kgcap.data.stored_clips: fdb33c0c38cc312e
   kgcap.data.wordpieces: 6f859ea0c76d0ac0
-  kgcap.data.words: eace40ba3f6b994d
+  kgcap.data.words: c2bfad662febba8e
   kgcap.evaluation.experiments.caveats: ec4467e2e959e135
   kgcap.evaluation.experiments.charts: 8f4eb1c553eb5953
   kgcap.evaluation.experiments.comparison: f98d5312031fb838
@@ -202,11 +215,11 @@ digests:
   kgcap.models.layers: 25afff8554f2de54
   kgcap.models.ranking: 583035943ab7d364
   kgcap.models.search: 6b594e5940a143aa
-  kgcap.models.textkg.captioner: aa7e780d069efade
+  kgcap.models.textkg.captioner: c23577dbfd06cbe6
   kgcap.models.textkg.network: 902c77027a517fe2
   kgcap.models.textkg.spec: 78ea073482798435
   kgcap.models.textkg.tokens: 6bde86fd811d838a
-  kgcap.models.tokenizer: 582c54fecbb68c7d
+  kgcap.models.tokenizer: cad09451e044fb7e
   kgcap.store.arrays: 991cb080369d20b4
   kgcap.store.bundle: 2506b7278e0eedab
   kgcap.store.clips: 1b0b8859de839257
