@@ -14,8 +14,10 @@ corrections:
       were misheard.
     affects: kgcap.workflow.reruns.misread:sound
   finding:
-    stages: [sample_frames, sample_dense_frames, extract_motion, extract_input, transcribe]
-    what: GIFs, files named `Title [id]`, some rare formats and folders of frames were skipped as missing.
+    stages: [sample_frames, sample_dense_frames, extract_motion, extract_input, transcribe, speech.files]
+    what: >-
+      GIFs, files named `Title [id]`, some rare formats, folders of frames, subtitles with a rarer language tag
+      and subtitles inside a video were skipped as missing.
     affects: kgcap.workflow.reruns.misread:finding
   subtitles:
     stages: [speech.files]
@@ -23,6 +25,17 @@ corrections:
       Imported transcripts counted words again when cues repeated them, and were lost for one reversed cue or
       for their format.
     affects: kgcap.workflow.reruns.misread:transcripts
+  words:
+    stages: [find_spoken_objects, export_general_graph, embed_words]
+    what: >-
+      In Chinese, Japanese, Thai and other scripts without word breaks, all text between two spaces was one
+      word. Now each character is one.
+    affects: kgcap.workflow.reruns.miscut:words
+  scripts:
+    stages: [score_run]
+    what: Captions that are not in Latin script were scored without their letters, or as one word each.
+    ask: false
+    affects: kgcap.workflow.reruns.miscut:scores
 
 # The code as released. `make digests` rewrites this part, and so declares that no other result has changed.
 digests:
@@ -61,7 +74,7 @@ digests:
   kgcap.data.datasets.table: 931adf8063024ad4
   kgcap.data.datasets.vatex: c87fcc646c46d81d
   kgcap.data.datasets.vatex_zh: c6b80c6b2d77094f
-  kgcap.data.datasets.videos: d357e097d52cd8db
+  kgcap.data.datasets.videos: 853d63b44c534218
   kgcap.data.datasets.youcook2: 5dc78dfffc9e1159
   kgcap.data.delimited: 3c4cbf9367fbbb9b
   kgcap.data.importers.archives: 43f0aadfb5fa113d
@@ -80,9 +93,9 @@ digests:
   kgcap.data.importers.subtitle_track: c9dc41425b9ba4d5
   kgcap.data.importers.subtitles: 0485a812d4381d1a
   kgcap.data.importers.transcript_file: d1ea458fc497a1aa
-  kgcap.data.importers.transcript_names: 4c11524df511871b
+  kgcap.data.importers.transcript_names: e573d0bb0eca4a1c
   kgcap.data.importers.transcript_table: 4bd440c6667b83df
-  kgcap.data.importers.transcripts: e90c50a08f037bff
+  kgcap.data.importers.transcripts: d19820738dcc1803
   kgcap.data.languages: ab19aeb42ce87fd3
   kgcap.data.media.audio: f919596deddd55b2
   kgcap.data.media.channels: a5b883e5fa07c72e
@@ -98,7 +111,7 @@ digests:
   kgcap.data.media.video: d740bf0ca5410c39
   kgcap.data.stored_clips: ad5589b7372d4090
   kgcap.data.wordpieces: 6f859ea0c76d0ac0
-  kgcap.data.words: eace40ba3f6b994d
+  kgcap.data.words: c2bfad662febba8e
   kgcap.evaluation.experiments.caveats: ec4467e2e959e135
   kgcap.evaluation.experiments.charts: 8f4eb1c553eb5953
   kgcap.evaluation.experiments.comparison: f98d5312031fb838
@@ -222,11 +235,11 @@ digests:
   kgcap.models.t5.network: 38d65ec8dbfb0c51
   kgcap.models.t5.spec: bcef6482d2610e64
   kgcap.models.t5.weights: 94865f2e387a3b46
-  kgcap.models.textkg.captioner: cf20df7f43ea5321
+  kgcap.models.textkg.captioner: 7fbc71ac3c16db0c
   kgcap.models.textkg.network: ab24bc11689fa1d4
   kgcap.models.textkg.spec: 6b7d26466b67bffa
   kgcap.models.textkg.tokens: 54602506e48409af
-  kgcap.models.tokenizer: 582c54fecbb68c7d
+  kgcap.models.tokenizer: cad09451e044fb7e
   kgcap.models.vlm.captioner: 647781ac9dd602c6
   kgcap.models.vlm.network: 65444a34bffd54bb
   kgcap.models.vlm.spec: d7cc4e3f8c5ef393
