@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from kgcap.errors import WORKFLOW_PROCESS, KgcapError
+from kgcap.evaluation.systems import compare, score
 from kgcap.renamed import Aliases
 from kgcap.utils import memory, telemetry
 from kgcap.utils.home import SNAKEFILE
@@ -16,7 +17,7 @@ if TYPE_CHECKING:
     from kgcap.inference.model import Model
     from kgcap.inference.probe import CatProbe
 
-__all__ = ["SNAKEFILE", "KgcapError", "load_cat", "load_graph", "load_model"]
+__all__ = ["SNAKEFILE", "KgcapError", "compare", "load_cat", "load_graph", "load_model", "score"]
 
 # The command, the Snakefile and every job import this package before any library.
 telemetry.turn_off()

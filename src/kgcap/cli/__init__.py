@@ -8,7 +8,7 @@ import sys
 from collections.abc import Sequence
 from importlib.metadata import version
 
-from kgcap.cli import caption, check, convert, dataset, graphml, init, run, score, show
+from kgcap.cli import caption, check, compare, convert, dataset, graphml, init, run, score, show
 from kgcap.errors import KgcapError, explain_system_error
 from kgcap.utils.memory import explain_memory
 
@@ -18,7 +18,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     parser = argparse.ArgumentParser(prog="kgcap", description="Knowledge-augmented video captioning.")
     parser.add_argument("--version", action="version", version=f"kgcap {version('kgcap')}")
     subparsers = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for command in init, run, caption, check, dataset, score, show, graphml, convert:
+    for command in init, run, caption, check, dataset, score, compare, show, graphml, convert:
         command.register(subparsers)
     if words[:1] == ["run"] and words[1:] not in (["-h"], ["--help"]):
         arguments = argparse.Namespace(run=run.run, passed=words[1:])  # argparse would take `--` away

@@ -61,7 +61,7 @@ def captioned():
 
 @pytest.mark.parametrize("level", LEVELS)
 def test_the_sums_of_videos_give_the_scores(captioned, level):
-    ((record, sums),) = score_levels([items(level, *captioned)], with_meteor=False)
+    ((record, sums, _),) = score_levels([items(level, *captioned)], with_meteor=False)
     assert len(sums.videos) == 20
     assert estimate([sums], METRICS["meteor"]) is None
     for name in METRICS.keys() - {"meteor"}:

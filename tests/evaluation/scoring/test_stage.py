@@ -43,6 +43,7 @@ def test_both_levels_are_written_without_java(no_java, run):
     assert "nothing for 1 of all 4 videos" in scores["notes"][0]
     assert (covered["rouge_l"], covered["coverage"]["total"]) == pytest.approx((100, 2))
     assert scores.pop("words")["outside"]["in_references"] == 15  # all but "a"
+    assert scores.pop("distinct") == 100
     assert scores.keys() == paragraph.keys() == {*LABELS, "level", "split", "coverage", "signature", "notes"}
     assert (scores["rouge_l"], paragraph["rouge_l"]) == pytest.approx((100, 200 / 3))
     assert scores["coverage"] == {"scored": 3, "total": 4, "missing": ["skipped"]}

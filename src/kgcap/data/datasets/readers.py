@@ -34,12 +34,12 @@ class Annotations:
     problems: list[str]  # oddities that did not stop the reading, each naming its file
 
 
-def read_annotations(path: Path, format: str | None = None) -> Annotations:
+def read_annotations(path: Path | Source, format: str | None = None) -> Annotations:
     """Read one annotation file, in the order of the file. With no format, its content decides."""
     if format is not None and format not in READERS:
         raise KgcapError(f"{format!r} is not an annotation format. Choose from {', '.join(READERS)}.")
-    source = Source(path)
-    format = format or _detect(source)
+    source = path if isinstance(path, Source) else Source(path)
+    path, format = source.path, format or _detect(source)
     problems: list[str] = []
     clips = READERS[format].read(source, problems)
     if not clips:

@@ -11,7 +11,7 @@ from kgcap.evaluation.experiments.caveats import Caveats
 from kgcap.evaluation.experiments.comparison import Line, Outcome, numbers, show, with_published
 from kgcap.evaluation.experiments.tables import Table
 from kgcap.evaluation.experiments.tasks import Entry, ExperimentTask
-from kgcap.evaluation.scoring.display import LABELS
+from kgcap.evaluation.scoring.display import LABELS, format_p
 from kgcap.evaluation.scoring.rare_words import BANDS
 from kgcap.evaluation.scoring.resampling import (
     METRICS,
@@ -105,9 +105,9 @@ def _tests(
         f"recall {band}": f"recall, {band}" for band in RARE
     }
     notes = [
-        "The interval and the first p come from drawing the same videos for both rows. The second p is "
-        "Welch's test over seeds. A row is higher or lower only if both are under 0.05. No p is corrected "
-        "for the number of tests."
+        "The interval comes from drawing the same videos for both rows. The first p is a paired permutation "
+        "test over videos, and the second a t-test over seeds. A row is higher or lower only if both are "
+        "under 0.05. No p is corrected for the number of tests."
     ]
     for own, other in _pairs(measured):
         found: dict[str, Comparison | None] = {
@@ -137,7 +137,7 @@ def _tests(
                         headings[name],
                         test.verdict,
                         show(test.difference, sign="+"),
-                        *map(_p, tested.values()),
+                        *map(format_p, tested.values()),
                     ]
                 )
         groups.append(group)
@@ -174,7 +174,3 @@ def _words(measured: Sequence[Measured]) -> tuple[Table, list[dict[str, Any]]]:
     )
     header = ["Row", "Measure", "Outside the vocabulary", *BANDS[1:]]
     return Table("Words by their count in the training captions", header, groups, 2, notes=[note]), records
-
-
-def _p(value: float | None) -> str:
-    return "" if value is None else "<0.001" if value < 0.001 else f"{value:.3f}"

@@ -1,6 +1,7 @@
 """Tables as Markdown, LaTeX and CSV. Whatever a user typed stays text in each."""
 
 import csv
+import io
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -32,6 +33,21 @@ class Table:
     labels: int  # how many columns hold text and not numbers
     headline: str = ""
     notes: list[str] = field(default_factory=list)
+    printed: list[str] | None = None  # the notes for a paper's readers, if the others are for its authors
+
+
+def plain(tables: Sequence[Table]) -> str:
+    """For a terminal."""
+    parts = []
+    for table in tables:
+        lines = [table.header, *(line for group in table.groups for line in group)]
+        lines = [[_plain_text(cell) for cell in line] for line in lines]
+        widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+        forms = [f"{'<' if at < table.labels else '>'}{width}" for at, width in enumerate(widths)]
+        rows = ["  " + "  ".join(map(format, line, forms)).rstrip() for line in lines]
+        notes = [f"Note: {_plain_text(note)}" for note in table.notes]
+        parts.append("\n".join([_plain_text(table.title), *rows, *notes]))
+    return "\n\n".join(parts) + "\n"
 
 
 def markdown(tables: Sequence[Table]) -> str:
@@ -67,7 +83,9 @@ def latex(tables: Sequence[Table]) -> str:
         for index, group in enumerate(table.groups):
             lines += [r"\addlinespace"] * (index > 0 and len(group) > 1) + [*map(_latex_line, group)]
         lines += [r"\bottomrule", r"\end{tabular}}", r"\par\smallskip\raggedright\footnotesize"]
-        lines += [rf"{_latex_text(note)}\par" for note in table.notes] + [r"\end{table*}"]
+        printed = table.notes if table.printed is None else table.printed
+        lines += [rf"{_latex_text(note)}\par" for note in printed]
+        lines += [f"% {_latex_text(note)}" for note in table.notes if note not in printed] + [r"\end{table*}"]
     return "\n".join(lines) + "\n"
 
 
@@ -77,17 +95,26 @@ def write_text(path: Path, text: str) -> None:
 
 
 def write_csv(path: Path, records: Sequence[Mapping[str, Any]]) -> None:
+    with replacing(path) as partial:
+        partial.write_text(csv_text(records), encoding="utf-8", errors="backslashreplace", newline="")
+
+
+def csv_text(records: Sequence[Mapping[str, Any]]) -> str:
     """A spreadsheet would run text that begins like a formula, so such text gets an apostrophe in front."""
-    names = list(dict.fromkeys(name for record in records for name in record))
-    with replacing(path) as partial, partial.open("w", encoding="utf-8", newline="") as file:
-        lines: list[list[Any]] = [
-            [*names, "format_version"],
-            *([*map(own.get, names), FORMAT_VERSION] for own in records),
-        ]
-        csv.writer(file).writerows(
-            [re.sub(r"^(?=\s*[=+@-])", "'", cell) if isinstance(cell, str) else cell for cell in line]
-            for line in lines
-        )
+    names, text = list(dict.fromkeys(name for record in records for name in record)), io.StringIO()
+    lines: list[list[Any]] = [
+        [*names, "format_version"],
+        *([*map(own.get, names), FORMAT_VERSION] for own in records),
+    ]
+    csv.writer(text).writerows(
+        [re.sub(r"^(?=\s*[=+@-])", "'", cell) if isinstance(cell, str) else cell for cell in line]
+        for line in lines
+    )
+    return text.getvalue()
+
+
+def _plain_text(text: str) -> str:
+    return "".join(filter(str.isprintable, " ".join(text.split())))
 
 
 def _markdown_text(text: str) -> str:

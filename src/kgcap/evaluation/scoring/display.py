@@ -13,6 +13,13 @@ LABELS = {
     "cider": "CIDEr-D",
     "rep4": "Rep@4",
 }
+DENSE_LABELS = LABELS | {
+    "precision": "Event precision",
+    "recall": "Event recall",
+    "f1": "Event F1",
+    "soda_c": "SODA_c",
+    "soda_c_by_file": "SODA_c by file",
+}
 
 
 def format_scores(scores: Mapping[str, Any]) -> str:
@@ -22,9 +29,14 @@ def format_scores(scores: Mapping[str, Any]) -> str:
     unit = "clips" if scores["level"] == "micro" else "videos"
     lines = [f"{scores['level'].capitalize()} level{split}: "]
     lines[0] += f"{coverage['scored']} of {coverage['total']} {unit} have a prediction"
-    for key, label in LABELS.items():
-        value = "absent" if scores[key] is None else f"{scores[key]:.2f}"
-        lines.append(f"  {label:<8}{value:>8}")
+    labels = {key: label for key, label in DENSE_LABELS.items() if key in scores}
+    width, thresholds = 1 + max(map(len, labels.values())), scores.get("tiou", {})
+    if thresholds:
+        lines.append(f"  {'At tIoU':<{width}}" + "".join(f"{name:>8}" for name in ["all", *thresholds]))
+    for key, label in labels.items():
+        values = [own[key] for own in (scores, *thresholds.values()) if key in own]
+        cells = ("absent" if value is None else f"{value:.2f}" for value in values)
+        lines.append(f"  {label:<{width}}" + "".join(f"{cell:>8}" for cell in cells))
     if "distinct" in scores:
         rare = scores["words"]["1-20"]["recall"]
         recall = "" if rare is None else f"; recall of words seen 1 to 20 times in training: {rare:.1f}%"
@@ -36,3 +48,7 @@ def format_scores(scores: Mapping[str, Any]) -> str:
         )
     lines.append(f"Signature: {scores['signature']}")
     return "\n".join([*lines, *(f"Note: {note}" for note in scores["notes"])])
+
+
+def format_p(value: float | None) -> str:
+    return "" if value is None else "<0.001" if value < 0.001 else f"{value:.3f}"

@@ -25,6 +25,8 @@ class Items:
     split: str | None
     ids: list[str]
     videos: list[str]  # of each item
+    captions: list[str]  # as written, like the next
+    reference_texts: list[list[str]]
     candidates: list[list[str]]
     references: list[list[list[str]]]
     sentences: dict[str, list[str]]  # for Rep@4: the untokenized predictions of each video that has any
@@ -53,49 +55,49 @@ def micro_items(matching: Matching, segmented: bool = False) -> Items:
         split=matching.split,
         ids=ids,
         videos=[videos[name] for name in ids],
+        captions=[predicted[name] for name in ids],
+        reference_texts=[captions[name] for name in ids],
         candidates=tokenize_all([predicted[name] for name in ids], segmented),
         references=[list(islice(tokens, len(captions[name]))) for name in ids],
-        sentences=_sentences(matching, segmented),
+        sentences=sentences_of(matching, segmented),
         missing=[name for name in captions if name not in predicted],
         total=len(captions),
         notes=[
             *matching.notes,
-            *by_character,
-            *_script_note(matching),
-            *_accent_note(matching),
-            *_gap_note(captions.keys() - predicted, "clips", "are left out"),
+            *text_notes(matching, segmented),
+            *gap_note(captions.keys() - predicted, "clips", "are left out"),
         ],
     )
 
 
 def paragraph_items(matching: Matching, segmented: bool = False) -> Items:
     """Make an item of each video of the references, as MART's evaluation does."""
-    paragraphs: dict[str, list[list[str]]] = defaultdict(list)
+    paragraphs: dict[str, list[str]] = defaultdict(list)
     for clips in matching.references:
         for video, timeline in _timelines(clips).items():
             for captions in zip_longest(*(clip.captions for clip in timeline), fillvalue=""):
-                paragraphs[video].append(paragraph_tokens(" ".join(captions), segmented))
-    sentences = _sentences(matching, segmented)
+                paragraphs[video].append(" ".join(captions))
+    sentences, written = sentences_of(matching, segmented), sentences_of(matching, segmented=True)
     missing = [video for video in paragraphs if video not in sentences]
     by_character = _character_note(matching, segmented)
-    letters = "any-letters" if any(map(is_not_latin, _texts(matching))) else "letters"
+    letters = "any-letters" if any(map(is_not_latin, texts_of(matching))) else "letters"
     return Items(
         level="paragraph",
         tokenizer=f"{letters}+char" if by_character else letters,
         split=matching.split,
         ids=list(paragraphs),
         videos=list(paragraphs),
+        captions=[" ".join(written.get(video, ())) for video in paragraphs],
+        reference_texts=list(paragraphs.values()),
         candidates=[paragraph_tokens(" ".join(sentences.get(video, ())), segmented) for video in paragraphs],
-        references=list(paragraphs.values()),
+        references=[[paragraph_tokens(text, segmented) for text in own] for own in paragraphs.values()],
         sentences=sentences,
         missing=missing,
         total=len(paragraphs),
         notes=[
             *matching.notes,
-            *by_character,
-            *_script_note(matching),
-            *_accent_note(matching),
-            *_gap_note(set(missing), "videos", "count as empty text"),
+            *text_notes(matching, segmented),
+            *gap_note(set(missing), "videos", "count as empty text"),
         ],
     )
 
@@ -117,14 +119,18 @@ def _timelines(clips: list[Clip]) -> dict[str, list[Clip]]:
     return {video: sorted(own, key=lambda clip: clip.start or 0.0) for video, own in videos.items()}
 
 
-def _sentences(matching: Matching, segmented: bool) -> dict[str, list[str]]:
+def sentences_of(matching: Matching, segmented: bool) -> dict[str, list[str]]:
     videos: dict[str, list[str]] = defaultdict(list)
     for match in sorted(matching.matches, key=lambda match: match.order):
         videos[match.video].append(match.caption if segmented else spaced(match.caption))
     return dict(sorted(videos.items()))
 
 
-def _gap_note(missing: set[str], unit: str, fate: str) -> list[str]:
+def text_notes(matching: Matching, segmented: bool) -> list[str]:
+    return [*_character_note(matching, segmented), *_script_note(matching), *_accent_note(matching)]
+
+
+def gap_note(missing: set[str], unit: str, fate: str) -> list[str]:
     if not missing:
         return []
     return [f"{unit.capitalize()} without a prediction {fate}: {len(missing)}, such as {min(missing)!r}."]
@@ -134,12 +140,12 @@ def _references(matching: Matching) -> list[str]:
     return [caption for clips in matching.references for clip in clips for caption in clip.captions]
 
 
-def _texts(matching: Matching) -> list[str]:
+def texts_of(matching: Matching) -> list[str]:
     return [*(match.caption for match in matching.matches), *_references(matching)]
 
 
 def _character_note(matching: Matching, segmented: bool) -> list[str]:
-    if segmented or not (odd := list(filter(lacks_word_breaks, _texts(matching)))):
+    if segmented or not (odd := list(filter(lacks_word_breaks, texts_of(matching)))):
         return []
     return [
         f"Captions in a script without word breaks: {len(odd)}, such as {odd[0]!r:.80}. Each character is "
@@ -161,7 +167,7 @@ def _script_note(matching: Matching) -> list[str]:
 
 def _accent_note(matching: Matching) -> list[str]:
     """Warn of accents stored apart from their letters. Joining them would depart from coco-caption."""
-    odd = [text for text in _texts(matching) if not unicodedata.is_normalized("NFC", text)]
+    odd = [text for text in texts_of(matching) if not unicodedata.is_normalized("NFC", text)]
     if not odd:
         return []
     return [

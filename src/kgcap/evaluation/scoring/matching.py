@@ -1,7 +1,7 @@
 """Which clip or video each prediction is for, and which references are then in play."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -21,6 +21,7 @@ class Match:
     video: str
     clip: Clip | None  # at the paragraph level, a prediction needs only a video
     order: tuple[float, int]  # its start time, and its place among those that start together
+    span: tuple[float | None, float | None]  # its own, or else its clip's
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,16 @@ class Matching:
     references: list[list[Clip]]  # for each file, its captioned clips in the scored splits
     split: str | None
     notes: list[str]
+    silent: frozenset[str] = frozenset()  # videos that the file lists without a sentence
+
+    def only_videos(self, videos: Collection[str], note: str) -> "Matching":
+        """As if the references had no others."""
+        return replace(
+            self,
+            matches=[match for match in self.matches if match.video in videos],
+            references=[[clip for clip in own if clip.video in videos] for own in self.references],
+            notes=[*self.notes, note],
+        )
 
 
 def match_predictions(
@@ -77,6 +88,17 @@ def match_predictions(
     return Matching(kept, references, ", ".join(sorted(filter(None, splits))) or None, notes)
 
 
+def covered(matchings: Sequence[Matching]) -> list[Matching]:
+    """Each on the videos that have a prediction in all of them."""
+    videos = set.intersection(*({match.video for match in own.matches} for own in matchings))
+    said = "Only the videos that have a prediction" + " from every system" * (len(matchings) > 1)
+    kept = []
+    for own in matchings:
+        left = len({clip.video for clips in own.references for clip in clips} - videos)
+        kept.append(own.only_videos(videos, f"{said} are scored here; {left} are left out.") if left else own)
+    return kept
+
+
 class _Index:
     """The clips of all files by id and by video. Where two files share an id, the first one's counts."""
 
@@ -96,20 +118,22 @@ class _Index:
         clip = self.clips.get(prediction.id) if prediction.id else self._take_by_time(prediction)
         if clip is None:
             return None
-        return Match(prediction.caption, clip.video, clip, (clip.start or 0.0, self._places[clip.id]))
+        order = clip.start or 0.0, self._places[clip.id]
+        return Match(prediction.caption, clip.video, clip, order, (clip.start, clip.end))
 
     def find_video(self, prediction: Prediction, place: int) -> Match | None:
+        span = prediction.start, prediction.end
         if prediction.id in self.clips and (match := self.find_clip(prediction, place)):
             if prediction.start is None:
                 return match
-            return replace(match, order=(prediction.start, match.order[1]))
+            return replace(match, order=(prediction.start, match.order[1]), span=span)
         video = prediction.video or prediction.id or ""
         stem, _, number = video.rpartition("#")
         if video not in self.videos and stem in self.clips and number.isdecimal() and len(number) < 10:
             video, place = stem, int(number)  # references that are whole paragraphs list no clips
         if video not in self.videos:
             return None
-        return Match(prediction.caption, video, None, (prediction.start or 0.0, place))
+        return Match(prediction.caption, video, None, (prediction.start or 0.0, place), span)
 
     def _take_by_time(self, prediction: Prediction) -> Clip | None:
         free = [clip for clip in self.videos.get(prediction.video or "", ()) if clip.id not in self._taken]
@@ -149,14 +173,14 @@ def _check_ids_agree(sets: Sequence[ReferenceSet]) -> None:
             if (first.start, first.end) != (clip.start, clip.end):
                 raise KgcapError(
                     f"{path} and {references.path} give different spans to the clip {clip.id}, so their "
-                    "captions cannot be pooled clip by clip. Give one of them, or use --level paragraph."
+                    "captions cannot be pooled clip by clip. Give one, or use --level paragraph or dense."
                 )
 
 
 def _remedy(unknown: Sequence[Prediction], index: _Index, some_match: bool, level: str) -> str:
     advice = f"The references have ids such as {_examples(index.clips)}. Give references with the same ids"
     if level == "micro" and any(index.find_video(prediction, 0) for prediction in unknown):
-        advice += " and one prediction for each clip's span, or use --level paragraph"
+        advice += " and one prediction for each clip's span, or use --level paragraph or --level dense"
     return advice + (", or add --ignore-unknown to score the rest." if some_match else ".")
 
 

@@ -55,7 +55,17 @@ class _ActivityNetResults(_Entry):
 
 
 def read_predictions(path: Path) -> list[Prediction]:
-    content = load_json(path)
+    return parse_predictions(path, load_json(path))
+
+
+def silent_videos(content: Any) -> list[str]:
+    """Those that ActivityNet results list without a sentence."""
+    results = content.get("results") if isinstance(content, dict) else None
+    return [video.strip() for video, own in results.items() if not own] if isinstance(results, dict) else []
+
+
+def parse_predictions(path: Path, content: Any) -> list[Prediction]:
+    """`path` is the name that messages give to the content."""
     _check_version(path, content)
     if isinstance(content, list):
         entries = _parse(path, list[_CocoResult], content)

@@ -37,16 +37,26 @@ def training_counts(
 
 
 def word_sums(clips: Sequence[Clip], captions: Mapping[str, str], counts: Counter[str]) -> Sums:
-    """For each band, a clip's distinct words: in both its caption and its references, in these, in that."""
-    scored = [clip for clip in clips if clip.id in captions]
-    rows = np.zeros((len(scored), len(BANDS), 3))
-    for row, clip in zip(rows, scored, strict=True):
-        written = set(split_words(captions[clip.id]))
-        wanted = {word for text in clip.captions for word in split_words(text)}
+    return text_sums(
+        [(own.video, captions[own.id], own.captions) for own in clips if own.id in captions], counts
+    )
+
+
+def text_sums(
+    items: Sequence[tuple[str, str, Sequence[str]]], counts: Counter[str], segmented: bool = False
+) -> Sums:
+    """For each band, an item's distinct words: in both its caption and its references, in these, in that.
+
+    An item is a video's name, a caption and its references.
+    """
+    rows = np.zeros((len(items), len(BANDS), 3))
+    for row, (_, caption, references) in zip(rows, items, strict=True):
+        written = set(split_words(caption, segmented))
+        wanted = {word for text in references for word in split_words(text, segmented)}
         for column, words in enumerate([written & wanted, wanted, written]):
             for word in words:
                 row[bisect_left(EDGES, counts[word]), column] += 1
-    owners = [clip.video for clip in scored]
+    owners = [item[0] for item in items]
     videos = sorted(set(owners))
     return Sums(videos, {band: by_video(videos, owners, rows[:, at]) for at, band in enumerate(BANDS)})
 

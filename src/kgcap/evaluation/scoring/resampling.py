@@ -1,18 +1,17 @@
-"""Intervals and paired tests, by drawing videos with replacement. A row's score is the mean of its seeds'."""
+"""Intervals and paired tests over videos. A row's score is the mean of its seeds'."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
-from scipy.stats import ttest_ind_from_stats
 
+from kgcap.evaluation.scoring.permutation import TIE, paired_p
 from kgcap.metrics import bleu, meteor
 from kgcap.metrics.ngrams import Floats
 from kgcap.store.sums import Sums
 
 RESAMPLES, AT_ONCE, ALPHA = 2000, 250, 0.05
-TIE = 1e-9  # scores closer than this differ by rounding alone
 
 
 @dataclass(frozen=True)
@@ -41,6 +40,7 @@ class Comparison:
     p_videos: float | None
     p_seeds: float | None
     videos: int
+    one_seed: bool  # whether either row has only one
 
     @property
     def verdict(self) -> str:
@@ -50,7 +50,7 @@ class Comparison:
         if self.p_videos >= ALPHA or (self.p_seeds or 0) >= ALPHA:
             return "no clear effect"
         direction = "higher" if self.difference.mean > 0 else "lower"
-        return direction if self.p_seeds is not None else f"{direction}, on one seed"
+        return f"{direction}, on one seed" if self.one_seed else direction
 
 
 def ratio(sums: Floats, below: int = 1) -> Floats:
@@ -73,23 +73,25 @@ METRICS = {
 def estimate(seeds: Sequence[Sums], measure: Measure) -> Estimate | None:
     """None if the score is undefined or was not computed. The interval is of 95%, by percentiles."""
     videos = _shared(seeds)
-    scored = _score(seeds, videos, measure)
-    return scored and _summarise(*scored, len(videos))
+    if (rows := _rows(seeds, videos, measure)) is None:
+        return None
+    return _summarise(measure.from_sums(rows.sum(axis=1)), _draws(rows, measure), len(videos))
 
 
 def compare(first: Sequence[Sums], second: Sequence[Sums], measure: Measure) -> Comparison | None:
     """`first` minus `second`, on the videos that both have. Each draw of videos serves both."""
     videos = _shared([*first, *second])
-    if not ((ours := _score(first, videos, measure)) and (theirs := _score(second, videos, measure))):
+    ours, theirs = _rows(first, videos, measure), _rows(second, videos, measure)
+    if ours is None or theirs is None:
         return None
-    draws = ours[1] - theirs[1]
-    difference = _summarise(ours[0] - theirs[0], draws, len(videos))
-    p_videos = None
-    if difference.low is not None:
-        # Moved to a mean of zero, the draws show what chance alone would give. Ties count against an effect.
-        chance = np.abs(draws - np.nanmean(draws))[~np.isnan(draws)]
-        p_videos = float((1 + (chance >= abs(difference.mean) - TIE).sum()) / (1 + len(chance)))
-    return Comparison(difference, p_videos, _welch(ours[0], theirs[0]), len(videos))
+    scores = [measure.from_sums(rows.sum(axis=1)) for rows in (ours, theirs)]
+    return Comparison(
+        _summarise(scores[0] - scores[1], _draws(ours, measure) - _draws(theirs, measure), len(videos)),
+        paired_p(ours, theirs, measure.from_sums) if len(videos) > 1 else None,
+        _welch(*scores),
+        len(videos),
+        min(len(first), len(second)) == 1,
+    )
 
 
 def draw_counts(videos: int) -> Iterator[Floats]:
@@ -104,16 +106,17 @@ def _shared(runs: Sequence[Sums]) -> list[str]:
     return sorted(set.intersection(*(set(sums.videos) for sums in runs)))
 
 
-def _score(seeds: Sequence[Sums], videos: Sequence[str], measure: Measure) -> tuple[Floats, Floats] | None:
-    """Each seed's score, and each draw's mean over seeds."""
+def _rows(seeds: Sequence[Sums], videos: Sequence[str], measure: Measure) -> Floats | None:
+    """The counts of each seed and video, if they give every seed a score."""
     if not videos or any(measure.column not in sums.columns for sums in seeds):
         return None
     rows = np.stack([sums.columns[measure.column][np.isin(sums.videos, videos)] for sums in seeds])
-    scores = measure.from_sums(rows.sum(axis=1))
-    if np.isnan(scores).any():
-        return None
-    draws = [measure.from_sums(counts @ rows).mean(axis=0) for counts in draw_counts(len(videos))]
-    return scores, np.concatenate(draws)
+    return None if np.isnan(measure.from_sums(rows.sum(axis=1))).any() else rows
+
+
+def _draws(rows: Floats, measure: Measure) -> Floats:
+    """Each draw's mean over seeds."""
+    return np.concatenate([measure.from_sums(own @ rows).mean(axis=0) for own in draw_counts(rows.shape[1])])
 
 
 def _summarise(scores: Floats, draws: Floats, videos: int) -> Estimate:
@@ -124,9 +127,16 @@ def _summarise(scores: Floats, draws: Floats, videos: int) -> Estimate:
 
 
 def _welch(first: Floats, second: Floats) -> float | None:
-    if len(first) < 2:
+    """Over seeds. A row with only one is taken to vary as much as the other does."""
+    few, many = sorted((first, second), key=len)
+    if len(many) < 2:
         return None
+    from scipy.stats import t, ttest_ind_from_stats  # which takes a second
+
     if abs(first.mean() - second.mean()) < TIE:
         return 1.0
+    if len(few) == 1:
+        error = max(many.std(ddof=1), TIE) * np.sqrt(1 + 1 / len(many))
+        return float(2 * t.sf(abs(many.mean() - few[0]) / error, len(many) - 1))
     parts = [part for own in (first, second) for part in (own.mean(), max(own.std(ddof=1), TIE), len(own))]
     return float(ttest_ind_from_stats(*parts, equal_var=False).pvalue)

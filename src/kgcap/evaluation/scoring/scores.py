@@ -1,8 +1,8 @@
 """All the metrics of a set of items, as the record that is printed and stored."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from importlib.metadata import version
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -12,36 +12,50 @@ from kgcap.metrics.ngrams import Floats, count_ngrams
 from kgcap.store.sums import Sums, by_video
 from kgcap.utils.digests import digest
 
+T = TypeVar("T")
+
 
 class Scored(NamedTuple):
     record: dict[str, Any]
     sums: Sums
+    each: dict[str, Floats]  # by metric, the score of each item alone
 
 
 def score_levels(levels: Sequence[Items], with_meteor: bool = True) -> list[Scored]:
     """Score each level's items, with one start of Java for all of them."""
-    meteors: Sequence[tuple[float, Floats] | None] = [None] * len(levels)
-    notes = []
-    if with_meteor:
-        try:
-            with meteor.running() as jar:
-                rows = [jar.statistics(items.candidates, items.references) for items in levels]
-                meteors = [(jar.aggregate(own), meteor.counts(own)) for own in rows]
-        except meteor.MeteorUnavailableError as error:
-            notes.append(f"METEOR is absent. {error}")
-    else:
-        notes.append("METEOR is absent because it was turned off.")
+
+    def from_jar(jar: meteor.Meteor | None) -> Sequence[tuple[float, Floats] | None]:
+        if jar is None:
+            return [None] * len(levels)
+        rows = [jar.statistics(items.candidates, items.references) for items in levels]
+        return [(jar.aggregate(own), meteor.counts(own)) for own in rows]
+
+    meteors, notes = with_jar(from_jar, with_meteor)
     return [_score(items, own, notes) for items, own in zip(levels, meteors, strict=True)]
 
 
-def signature(items: Items) -> str:
+def with_jar(work: Callable[[meteor.Meteor | None], T], wanted: bool) -> tuple[T, list[str]]:
+    """Do the work with METEOR, or else without it and with a note that says why."""
+    if not wanted:
+        return work(None), ["METEOR is absent because it was turned off."]
+    try:
+        with meteor.running() as jar:
+            return work(jar), []
+    except meteor.MeteorUnavailableError as error:
+        return work(None), [f"METEOR is absent. {error}"]
+
+
+def coverage(total: int, missing: list[str]) -> dict[str, Any]:
+    return {"scored": total - len(missing), "total": total, "missing": missing}
+
+
+def sign(level: str, tokenizer: str, references: Sequence[list[Any]], total: int, missing: list[str]) -> str:
     """Scores can be compared if their signatures agree. The digest is of the references scored."""
-    counts = sorted({len(group) for group in items.references})
-    references = digest(sorted(sorted(group) for group in items.references))[:6]
+    counts = sorted({len(group) for group in references})
     return (
-        f"level:{items.level}|tok:{items.tokenizer}"
-        f"|refs:{'-'.join(map(str, dict.fromkeys([counts[0], counts[-1]])))}@{references}"
-        f"|cover:{items.total - len(items.missing)}/{items.total}|kgcap:{version('kgcap')}"
+        f"level:{level}|tok:{tokenizer}|refs:{'-'.join(map(str, dict.fromkeys([counts[0], counts[-1]])))}"
+        f"@{digest(sorted(sorted(group) for group in references))[:6]}"
+        f"|cover:{total - len(missing)}/{total}|kgcap:{version('kgcap')}"
     )
 
 
@@ -58,12 +72,8 @@ def _score(items: Items, from_jar: tuple[float, Floats] | None, meteor_notes: li
         "rep4": repetition.aggregate(repeats),
         "level": items.level,
         "split": items.split,
-        "coverage": {
-            "scored": items.total - len(items.missing),
-            "total": items.total,
-            "missing": items.missing,
-        },
-        "signature": signature(items),
+        "coverage": coverage(items.total, items.missing),
+        "signature": sign(items.level, items.tokenizer, items.references, items.total, items.missing),
         "notes": [*items.notes, *_warnings(items), *meteor_notes],
     }
     rows = {
@@ -73,7 +83,10 @@ def _score(items: Items, from_jar: tuple[float, Floats] | None, meteor_notes: li
         "rep4": (list(items.sentences), _counted(repeats)),
     } | ({"meteor": (items.videos, from_jar[1])} if from_jar else {})
     videos = sorted({*items.videos, *items.sentences})
-    return Scored(record, Sums(videos, {name: by_video(videos, *own) for name, own in rows.items()}))
+    each = {f"bleu{order}": own for order, own in enumerate(bleu.from_sums(bleus).T, start=1)}
+    each |= {"meteor": meteor.from_sums(from_jar[1])} if from_jar else {}
+    each |= {"rouge_l": 100 * rouges, "cider": 100 * ciders}
+    return Scored(record, Sums(videos, {name: by_video(videos, *own) for name, own in rows.items()}), each)
 
 
 def _counted(scores: Floats) -> Floats:

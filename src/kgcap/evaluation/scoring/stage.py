@@ -9,7 +9,7 @@ from typing import Any
 from kgcap.evaluation.scoring.concepts import concept_precision
 from kgcap.evaluation.scoring.display import format_scores
 from kgcap.evaluation.scoring.levels import micro_items, paragraph_items
-from kgcap.evaluation.scoring.matching import match_predictions
+from kgcap.evaluation.scoring.matching import covered, match_predictions
 from kgcap.evaluation.scoring.predictions import read_predictions
 from kgcap.evaluation.scoring.rare_words import training_counts, word_record, word_sums
 from kgcap.evaluation.scoring.references import read_references
@@ -47,10 +47,8 @@ def score_run(
     by_clip = match_predictions(predictions, predicted, references[:1], "micro", split)
     by_video = match_predictions(predictions, predicted, references, "paragraph", split)
     levels = {"micro": micro_items(by_clip), "paragraph": paragraph_items(by_video)}
-    if missing := set(levels["paragraph"].missing):  # which MART's way counts as empty text
-        covered = [[clip for clip in own if clip.video not in missing] for own in by_video.references]
-        note = f"Only the videos that have a prediction are scored here; {len(missing)} are left out."
-        levels["paragraph_covered"] = paragraph_items(replace(by_video, references=covered, notes=[note]))
+    if levels["paragraph"].missing:  # which MART's way counts as empty text
+        levels["paragraph_covered"] = paragraph_items(covered([replace(by_video, notes=[])])[0])
     scored = dict(zip(levels, score_levels(list(levels.values())), strict=True))
     scores = {level: own.record for level, own in scored.items()}
     captions = {match.clip.id: match.caption for match in by_clip.matches if match.clip}

@@ -36,6 +36,12 @@ corrections:
     what: Captions that are not in Latin script were scored without their letters, or as one word each.
     ask: false
     affects: kgcap.workflow.reruns.miscut:scores
+  tests:
+    stages: [make_experiment]
+    what: >-
+      With few videos, a table's p was far too small. A difference from a published figure was shown for
+      other data too.
+    ask: false
 
 # The code as released. `make digests` rewrites this part, and so declares that no other result has changed.
 digests:
@@ -67,7 +73,7 @@ digests:
   kgcap.data.datasets.msvd: 5704cdf4355a0f73
   kgcap.data.datasets.msvd_mapping: 2b62871b4952a3af
   kgcap.data.datasets.paragraphs: 9e792d467feb4cd8
-  kgcap.data.datasets.readers: 8472a369941e1abc
+  kgcap.data.datasets.readers: d65ab5d219d91458
   kgcap.data.datasets.sources: 62cd509fd569f728
   kgcap.data.datasets.splits: 7eb908ba369f2d25
   kgcap.data.datasets.stage: 26ecf797dd1913a2
@@ -120,9 +126,9 @@ digests:
   kgcap.evaluation.experiments.examples: 7c22718bca191b47
   kgcap.evaluation.experiments.page: e8615f560074ecc6
   kgcap.evaluation.experiments.probes: 45c4c0b5490559e4
-  kgcap.evaluation.experiments.score_table: fa13bb571389764a
+  kgcap.evaluation.experiments.score_table: 8fac3b4fb6fa5613
   kgcap.evaluation.experiments.stage: 4ea466c82c6ccad8
-  kgcap.evaluation.experiments.tables: 5eff5574607b2901
+  kgcap.evaluation.experiments.tables: a8693cf723efc93a
   kgcap.evaluation.experiments.tasks: 4bcd23d75cc2c444
   kgcap.evaluation.report.curves: c44a37bf335742da
   kgcap.evaluation.report.facts: efc81221bfb2ceab
@@ -131,16 +137,17 @@ digests:
   kgcap.evaluation.report.pages: 943567df4662d1fc
   kgcap.evaluation.report.stage: c38f288ac130af8e
   kgcap.evaluation.scoring.concepts: 0eb6b4a7d3b0f093
-  kgcap.evaluation.scoring.display: f97dece5bd3cd51d
-  kgcap.evaluation.scoring.levels: f9a8b69c18fd54dd
-  kgcap.evaluation.scoring.matching: 1c74492975bdb7ae
-  kgcap.evaluation.scoring.predictions: 6e256572b1d93271
-  kgcap.evaluation.scoring.rare_words: 790b35585bb02c38
-  kgcap.evaluation.scoring.references: c58aa1a1d37ddf9e
-  kgcap.evaluation.scoring.resampling: 7cc799d13621a42e
-  kgcap.evaluation.scoring.scores: 2f43204889d93afa
+  kgcap.evaluation.scoring.display: f78b345de4823b7b
+  kgcap.evaluation.scoring.levels: 2e52794cc3f1d170
+  kgcap.evaluation.scoring.matching: 67336eeb07a19618
+  kgcap.evaluation.scoring.permutation: 31bad3b291b15714
+  kgcap.evaluation.scoring.predictions: a9f884d5b85e884a
+  kgcap.evaluation.scoring.rare_words: 3ab16d7c1ba1c999
+  kgcap.evaluation.scoring.references: 2177d1cd87ca5963
+  kgcap.evaluation.scoring.resampling: fdeae305382927d0
+  kgcap.evaluation.scoring.scores: 04878d5f6aa14dc1
   kgcap.evaluation.scoring.spelling: d9e2cddfa1c54e53
-  kgcap.evaluation.scoring.stage: bc5ede2cd7e336e3
+  kgcap.evaluation.scoring.stage: 06aaab2273cbd66c
   kgcap.extract.appearance.dinov2: 83b19dd52f117048
   kgcap.extract.appearance.stage: 8d82ecadf5b9760c
   kgcap.extract.appearance.timm_model: 4edd327105ffd631

@@ -5,24 +5,31 @@ from pathlib import Path
 
 from kgcap.errors import KgcapError
 from kgcap.evaluation.scoring.matching import Matching
-from kgcap.evaluation.scoring.predictions import Prediction
-from kgcap.evaluation.scoring.references import ReferenceSet, read_references
+from kgcap.evaluation.scoring.predictions import Prediction, read_predictions
+from kgcap.evaluation.scoring.references import InMemory, ReferenceSet, read_references
 from kgcap.utils.scripts import lacks_word_breaks, mostly
+
+COMPARING = "To compare systems, run `kgcap compare FIRST SECOND --references FILE`."
 
 
 def read_given(
-    paths: Sequence[Path], level: str, format: str | None, predictions: Sequence[Prediction]
+    given: Sequence[Path | InMemory], level: str, format: str | None, predictions: Sequence[Prediction]
 ) -> list[ReferenceSet]:
     """A VATEX file has two languages. Unless the format is named, that of the predictions is read."""
     chinese = format is None and mostly(lacks_word_breaks, [own.caption for own in predictions])
     sets = []
-    for path in {path.resolve(): path for path in paths}.values():
-        own = read_references(path, level, format)
-        sets += read_references(path, level, "vatex_zh") if chinese and own[0].format == "vatex" else own
+    for source in {own.resolve() if isinstance(own, Path) else own: own for own in given}.values():
+        try:
+            own = read_references(source, level, format)
+        except KgcapError as error:
+            if isinstance(source, Path) and format is None and _holds_predictions(source):
+                raise KgcapError(f"{source} holds predictions, not references. {COMPARING}") from error
+            raise
+        sets += read_references(source, level, "vatex_zh") if chinese and own[0].format == "vatex" else own
     if _could_be_predictions(sets[0]) and not all(map(_could_be_predictions, sets)):
         raise KgcapError(
             f"{sets[0].path} looks like a second system's predictions, and would count as references. "
-            "To compare systems, score each in a command of its own. If it holds references, name it last."
+            f"{COMPARING} If it holds references, name it last."
         )
     return sets
 
@@ -44,3 +51,10 @@ def file_notes(sets: Sequence[ReferenceSet], matching: Matching) -> list[str]:
 
 def _could_be_predictions(references: ReferenceSet) -> bool:
     return references.format == "paragraphs" and all(len(clip.captions) == 1 for clip in references.clips)
+
+
+def _holds_predictions(path: Path) -> bool:
+    try:
+        return bool(read_predictions(path))
+    except KgcapError:
+        return False
