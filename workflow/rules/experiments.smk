@@ -11,6 +11,8 @@ for name, experiment in study.experiments.items():
         sys.exit(f"error: {name} is already a rule of the workflow. Give the experiment another name.")
     probes = experiment.kind in PROBES
     kind = ("predict", lambda name=name: tasks.first_run(name)) if probes else ("light",)
+    if tasks.scores_predictions(name):
+        kind = ("score",)
 
     rule:
         name:
@@ -21,7 +23,7 @@ for name, experiment in study.experiments.items():
             [f"{layout.EXPERIMENT.format(name=name)}/{file}" for file in experiment.files],
         log:
             f"results/logs/experiments/{name}.log",
-        localrule: not probes
+        localrule: kind == ("light",)
         threads: sizing.threads(*kind)
         resources:
             **sizing.resources(*kind),

@@ -58,7 +58,7 @@ def run(arguments: Namespace) -> None:
         if inventory.clips:
             print(*[f"The dataset {name}"] * (len(plan.opened) > 1), *_describe(inventory), sep="\n")
     for name in names:
-        for reason in dict.fromkeys(row.why_not for row in study.rows(name) if not row.runs):
+        for reason in dict.fromkeys(row.why_not for row in study.rows(name) if row.why_not):
             print(f"{name} will have empty rows: {reason}")
     detects = any(step.backend.rule == "detectron2" for own in plan.opened.values() for step in own.steps)
     downloads = plan.downloads.pending()

@@ -28,6 +28,8 @@ class Row(Line):
 
     against: Texts | None = None
     """The rows to test this one against. By default, the first on its dataset."""
+    predictions: str | None = Field(default=None, min_length=1)
+    """A file of another system's captions, which is scored in place of a run."""
 
 
 class Sweep(Section):
@@ -94,6 +96,9 @@ class Experiment(Section):
             raise ValueError("name each of the metrics once")
         if self.sweep and (self.kind != "scores" or any(row.published for row in self.rows.values())):
             raise ValueError("a sweep is for the kind scores, and its rows have no published figures")
+        for name, row in self.rows.items():
+            if row.predictions and (self.kind != "scores" or row.model_extra):
+                raise ValueError(f"{name} has predictions, so it needs the kind scores and takes no settings")
         for line in [*self.others, *self.rows.values()]:
             if len(line.labels) > len(self.columns):
                 raise ValueError(f"the labels {line.labels} outnumber the columns {self.columns}")

@@ -41,14 +41,19 @@ def caveats(task: ExperimentTask) -> Caveats:
         kinds[kind] = None
         notes.append(note)
     departures: dict[str, list[str]] = {}
-    for entry in task.ran:
+    for entry in task.ran if task.reproduces else ():
         for kind, keys in entry.departures.items():
             departures.setdefault(kind, []).extend(keys)
     kinds |= dict.fromkeys(departures)
     notes += [f"{kind.capitalize()}: {'; '.join(dict.fromkeys(keys))}." for kind, keys in departures.items()]
     if departures:
-        notes.append("Values in brackets are those of the paper preset.")
-    for reason in dict.fromkeys(entry.why_not for entry in task.entries if not entry.runs):
+        notes.append("After each of those settings, the paper preset's value is in parentheses.")
+    notes += [
+        f"{entry.name} was not run here: these are the scores of {entry.given.path.name}."
+        for entry in task.entries
+        if entry.given
+    ]
+    for reason in dict.fromkeys(entry.why_not for entry in task.left_out):
         names = dict.fromkeys(entry.name for entry in task.entries if entry.why_not == reason)
         notes.append(f"Not run: {', '.join(names)} ({reason}).")
     alike: dict[tuple[str | None, str], list[str]] = {}
@@ -59,10 +64,21 @@ def caveats(task: ExperimentTask) -> Caveats:
         for titles in alike.values()
         if len(titles) > 1
     ]
-    headline = ", ".join(filter(None, kinds))
-    if not task.ran:
+    headline = ", ".join(filter(None, kinds)) * task.reproduces
+    if not task.scored:
         return Caveats("Nothing here was run.", notes)
     return Caveats(headline and f"Not the paper's setting: {headline}.", list(dict.fromkeys(notes)))
+
+
+def comparable(entry: Entry, videos: int) -> bool:
+    """Whether a figure from so many videos is of the data that a published one is of."""
+    if _other_data(entry):
+        return False
+    return entry.data.format not in OFFICIAL or videos == OFFICIAL[entry.data.format].scored
+
+
+def _other_data(entry: Entry) -> bool:
+    return entry.dataset in OFFICIAL and entry.dataset != entry.data.format
 
 
 def _data(entry: Entry, trained: bool) -> tuple[str, str]:
@@ -75,7 +91,7 @@ def _data(entry: Entry, trained: bool) -> tuple[str, str]:
         training, scored = (len(own) for own in split_videos(entry))
     note = f"{training:,} training videos" + f", {held:,} more held out," * bool(held)
     note += f" and {scored:,} {run.split} videos of the dataset {run.dataset}."
-    if entry.dataset not in (None, run.format) and entry.dataset in OFFICIAL:
+    if _other_data(entry):
         return "other data", f"Other data than {dataset_title(entry.dataset)}: {note}"
     if (whole := OFFICIAL.get(run.format)) and (training + held < whole.training or scored < whole.scored):
         return (

@@ -24,7 +24,7 @@ def sweep_curves(task: ExperimentTask, outcome: Outcome, page: Page) -> None:
     values = list(dict.fromkeys(sweep.values))
     numeric = all(type(value) in (int, float) for value in values)
     places = np.array(values, float) if numeric else np.arange(len(values), dtype=float)
-    rows = list(dict.fromkeys(entry.name for entry in task.ran))
+    rows = list(dict.fromkeys(entry.name for entry in task.scored))
 
     def draw(axes: Axes, records: Sequence[Mapping[str, Any]], key: str) -> None:
         for index, row in enumerate(rows):

@@ -18,6 +18,7 @@ class Line:
     entry: Entry | None = None  # None for another method's figures
     ours: Sequence[Estimate | None] = ()
     signature: str = ""
+    comparable: bool = False  # whether ours and the published figures are of the same data
 
 
 @dataclass
@@ -53,6 +54,8 @@ def with_published(
     by_dataset, sweep = len(datasets) > 1 and experiment.kind == "scores", experiment.sweep
     header = [*["Dataset"] * by_dataset, *([sweep.label or sweep.key] if sweep else []), *experiment.columns]
     groups, records = [], []
+    any_published = any(line.published for line in lines)
+    kind_column = task.reproduces or any_published
     for line in sorted(lines, key=lambda line: datasets.index(line.dataset)):
         value = line.entry and line.entry.value
         labels = [*line.labels, *[""] * len(experiment.columns)][: len(experiment.columns)]
@@ -65,7 +68,7 @@ def with_published(
         for at, (metric, (_, digits)) in enumerate(columns.items()):
             ours = line.ours[at] if line.ours else None
             published = line.published[at] if line.published else None
-            difference = None if ours is None or published is None else ours.mean - published
+            difference = ours.mean - published if ours and published is not None and line.comparable else None
             cells["ours"].append(show(ours, digits))
             cells["published"].append("" if published is None else f"{published:,.{digits}f}")
             cells["difference"].append("" if difference is None else f"{difference:+z,.{digits}f}")
@@ -89,10 +92,21 @@ def with_published(
                 }
             )
         kinds = [kind for kind, own in cells.items() if any(own) or (kind == "ours" and line.entry)]
+        said = {"ours": "scored here"} if line.entry and line.entry.given else {}
         groups.append(
-            [[*([""] * len(front) if at else front), kind, *cells[kind]] for at, kind in enumerate(kinds)]
+            [
+                [*([""] * len(front) if at else front), *[said.get(kind, kind)] * kind_column, *cells[kind]]
+                for at, kind in enumerate(kinds)
+            ]
         )
     cited = [f"Published figures are from {experiment.source}, and were not made here."]
-    notes = [*cited * bool(experiment.source and any(line.published for line in lines)), *caveats.notes]
-    headings = [*header, "Result", *(heading for heading, _ in columns.values())]
-    return Table(task.title, headings, groups, len(header) + 1, caveats.headline, notes), records
+    notes = cited * bool(experiment.source and any_published)
+    if any(line.ours and line.published and not line.comparable for line in lines):
+        notes.append(
+            "No difference is given where ours is not of the videos that the published figure is of."
+        )
+    header += ["Result"] * kind_column
+    headings = [*header, *(heading for heading, _ in columns.values())]
+    table = Table(task.title, headings, groups, len(header), caveats.headline, [*notes, *caveats.notes])
+    table.printed = None if task.reproduces else [*notes, *experiment.notes]
+    return table, records

@@ -1,6 +1,6 @@
 """The kind `datasets`: CAT's Table I."""
 
-from kgcap.evaluation.experiments.caveats import Caveats, split_videos
+from kgcap.evaluation.experiments.caveats import Caveats, comparable, split_videos
 from kgcap.evaluation.experiments.comparison import Line, Outcome, with_published
 from kgcap.evaluation.experiments.tasks import Entry, ExperimentTask
 from kgcap.evaluation.scoring.resampling import Estimate
@@ -15,13 +15,17 @@ COLUMNS = {
 
 
 def dataset_table(task: ExperimentTask, caveats: Caveats) -> Outcome:
-    lines = [
-        Line(entry.labels, entry.dataset, entry.published, entry, _count(entry) if entry.runs else ())
-        for entry in task.entries
-    ]
+    lines = [_line(entry) for entry in task.entries]
     table, records = with_published(task, lines, COLUMNS, caveats)
     table.notes.append("Our means are over the clips of all splits.")
     return Outcome([table], {"table": records})
+
+
+def _line(entry: Entry) -> Line:
+    if not entry.runs:
+        return Line(entry.labels, entry.dataset, entry.published, entry)
+    same = comparable(entry, len(split_videos(entry)[1]))
+    return Line(entry.labels, entry.dataset, entry.published, entry, _count(entry), comparable=same)
 
 
 def _count(entry: Entry) -> list[Estimate]:

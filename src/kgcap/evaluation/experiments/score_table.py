@@ -1,16 +1,17 @@
 """The kind `scores`: each row's scores, paired tests between rows, and words by their frequency."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import numpy as np
 
-from kgcap.evaluation.experiments.caveats import Caveats
+from kgcap.evaluation.experiments.caveats import Caveats, comparable
 from kgcap.evaluation.experiments.comparison import Line, Outcome, numbers, show, with_published
+from kgcap.evaluation.experiments.measuring import Measured, measure_rows
 from kgcap.evaluation.experiments.tables import Table
-from kgcap.evaluation.experiments.tasks import Entry, ExperimentTask
+from kgcap.evaluation.experiments.tasks import ExperimentTask
 from kgcap.evaluation.scoring.display import LABELS, format_p
 from kgcap.evaluation.scoring.rare_words import BANDS
 from kgcap.evaluation.scoring.resampling import (
@@ -22,40 +23,35 @@ from kgcap.evaluation.scoring.resampling import (
     estimate,
     ratio,
 )
-from kgcap.store.files import read_json
-from kgcap.store.sums import Sums, read_sums
+from kgcap.store.sums import Sums
 
 RARE = BANDS[1:3]
 
 
-@dataclass(frozen=True)
-class Measured:
-    entry: Entry
-    record: Mapping[str, Any]  # of the first seed
-    scores: list[Sums]  # by seed
-    words: list[Sums]
-
-
 def score_table(task: ExperimentTask, caveats: Caveats) -> Outcome:
-    experiment, measured = task.experiment, {}
+    experiment = task.experiment
+    measured = {(own.entry.name, own.entry.value): own for own in measure_rows(task)}
     lines = [
         Line(other.labels, other.dataset or experiment.dataset, other.published)
         for other in experiment.others
     ]
     for entry in task.entries:
-        if not entry.runs:
-            lines.append(Line(entry.labels, entry.dataset, entry.published, entry))
-            continue
-        own = measured[entry.name, entry.value] = _measure(entry, experiment.level)
-        ours = [estimate(own.scores, METRICS[metric]) for metric in experiment.metrics]
-        lines.append(Line(entry.labels, entry.dataset, entry.published, entry, ours, own.record["signature"]))
+        line = Line(entry.labels, entry.dataset, entry.published, entry)
+        if own := measured.get((entry.name, entry.value)):
+            ours = [estimate(own.scores, METRICS[metric]) for metric in experiment.metrics]
+            same = own.whole and comparable(entry, len(own.scores[0].videos))
+            line = replace(line, ours=ours, signature=own.record["signature"], comparable=same)
+        lines.append(line)
     table, records = with_published(
         task, lines, {name: (LABELS[name], 1) for name in experiment.metrics}, caveats
     )
     outcome = Outcome([table], {"table": records, "tests": [], "words": []})
     if measured:
         table.notes += _method(list(measured.values()))
-        (tests, tested), (words, counted) = _tests(task, measured), _words(list(measured.values()))
+        if table.printed is not None:
+            table.printed.append(_reading(list(measured.values())))
+        tests, tested = _tests(task, measured)
+        words, counted = _words([own for own in measured.values() if own.words])
         for name, more in ("tests", tested), ("words", counted):
             outcome.records[name] = [record | {"caveat": caveats.headline} for record in more]
         outcome.tables += [replace(more, headline=caveats.headline) for more in (tests, words) if more.groups]
@@ -66,21 +62,16 @@ def primary(metrics: Sequence[str]) -> str:
     return "cider" if "cider" in metrics else metrics[0]
 
 
-def _measure(entry: Entry, level: str) -> Measured:
-    scores = read_json(entry.runs[0].folder / "scores.json", "scores")
-    if level == "paragraph" and "paragraph_covered" in scores:
-        level = "paragraph_covered"
-    sums = ([read_sums(run.folder / "videos.h5", part) for run in entry.runs] for part in (level, "words"))
-    return Measured(entry, scores.get(level, scores), *sums)
+def _reading(measured: Sequence[Measured]) -> str:
+    seeds = max(len(own.scores) for own in measured)
+    interval = f"In brackets, 95% intervals from {RESAMPLES:,} draws of the videos."
+    if seeds > 1:
+        return f"A trained row is the mean of {seeds} seeds ± their standard deviation. {interval}"
+    return "Each run has one seed. " * any(own.entry.runs for own in measured) + interval
 
 
 def _method(measured: Sequence[Measured]) -> list[str]:
-    seeds = len(measured[0].scores)
-    notes = [note for own in measured for note in own.record["notes"]]
-    notes.append(
-        (f"Ours is the mean of {seeds} seeds ± their standard deviation" if seeds > 1 else "Ours is one seed")
-        + f", with a 95% interval from {RESAMPLES:,} draws of the videos."
-    )
+    notes = [*(note for own in measured for note in own.record["notes"]), _reading(measured)]
     signatures: dict[str, list[str]] = {}
     for own in measured:
         signatures.setdefault(own.record["signature"], []).append(own.entry.title)
@@ -93,7 +84,7 @@ def _pairs(measured: Mapping[tuple[str, Any], Measured]) -> Iterator[tuple[Measu
     for own in measured.values():
         for name in own.entry.against:
             other = measured.get((name, own.entry.value))
-            if other and other is not own and other.entry.runs[0].clips == own.entry.runs[0].clips:
+            if other and other is not own and other.entry.data.clips == own.entry.data.clips:
                 yield own, other
 
 
@@ -113,7 +104,8 @@ def _tests(
         found: dict[str, Comparison | None] = {
             name: compare(own.scores, other.scores, METRICS[name]) for name in metrics
         }
-        found |= {f"recall {band}": compare(own.words, other.words, Measure(band, ratio)) for band in BANDS}
+        for band in BANDS if own.words and other.words else ():
+            found[f"recall {band}"] = compare(own.words, other.words, Measure(band, ratio))
         group: list[list[str]] = []
         for name, test in ((name, test) for name, test in found.items() if test):
             tested = {"p_videos": test.p_videos, "p_seeds": test.p_seeds}

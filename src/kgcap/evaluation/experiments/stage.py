@@ -37,9 +37,8 @@ def make_experiment(task: ExperimentTask, folder: Path) -> None:
             page.save(folder / "figure.png", folder / "figure.pdf")
     content = {"name": task.name, "title": task.title, **said._asdict(), "figure": drawn, **asdict(outcome)}
     write_json(folder / "result.json", "experiment", task.experiment.model_dump(), content)
-    for entry in task.entries:
-        if not entry.runs:
-            log.warning("%s was not run: %s", entry.title, entry.why_not)
+    for entry in task.left_out:
+        log.warning("%s was not run: %s", entry.title, entry.why_not)
     log.info("wrote %s", folder / ("figure.png" if drawn else "table.md"))
 
 

@@ -21,6 +21,18 @@ class RunFiles:
 
 
 @dataclass(frozen=True)
+class GivenPredictions:
+    """Another system's captions for one of the configuration's datasets."""
+
+    path: Path
+    dataset: str
+    format: str
+    split: str
+    clips: Path
+    min_count: int  # as for a run, so that both count the same words as rare
+
+
+@dataclass(frozen=True)
 class Entry:
     """A row of an experiment, at one value of its sweep."""
 
@@ -33,6 +45,12 @@ class Entry:
     runs: list[RunFiles]  # by seed
     why_not: str  # why it has no runs
     departures: dict[str, list[str]]  # from the preset `paper`, by kind
+    given: GivenPredictions | None = None  # in place of runs
+
+    @property
+    def data(self) -> RunFiles | GivenPredictions:
+        """For the dataset, its clips and the split."""
+        return self.given or self.runs[0]
 
     @property
     def title(self) -> str:
@@ -45,6 +63,20 @@ class ExperimentTask:
     experiment: Experiment
     entries: list[Entry]
     videos: dict[str, dict[str, Path]] = field(default_factory=dict, repr=False)  # by dataset, for a probe
+    supplied: bool = True  # whether it is a file in resources/experiments
+
+    @property
+    def reproduces(self) -> bool:
+        """Whether it is a paper's table or figure, and so has a setting to depart from."""
+        return self.supplied and bool(self.experiment.source)
+
+    @property
+    def scored(self) -> list[Entry]:
+        return [entry for entry in self.entries if entry.runs or entry.given]
+
+    @property
+    def left_out(self) -> list[Entry]:
+        return [entry for entry in self.entries if not (entry.runs or entry.given)]
 
     @property
     def ran(self) -> list[Entry]:

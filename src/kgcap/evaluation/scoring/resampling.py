@@ -1,10 +1,11 @@
 """Intervals and paired tests over videos. A row's score is the mean of its seeds'."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import lru_cache, partial
 
 import numpy as np
+from numpy.typing import NDArray
 
 from kgcap.evaluation.scoring.permutation import TIE, paired_p
 from kgcap.metrics import bleu, meteor
@@ -94,12 +95,14 @@ def compare(first: Sequence[Sums], second: Sequence[Sums], measure: Measure) -> 
     )
 
 
-def draw_counts(videos: int) -> Iterator[Floats]:
+@lru_cache(maxsize=1)
+def draw_counts(videos: int) -> list[NDArray[np.uint8]]:
     """How often each draw has each video, some draws at a time. They depend on the number of videos alone."""
-    random = np.random.default_rng(videos)
+    random, counts = np.random.default_rng(videos), []
     for _ in range(RESAMPLES // AT_ONCE):
         drawn = random.integers(videos, size=(AT_ONCE, videos)) + videos * np.arange(AT_ONCE)[:, None]
-        yield np.bincount(drawn.ravel(), minlength=drawn.size).reshape(drawn.shape).astype(float)
+        counts.append(np.bincount(drawn.ravel(), minlength=drawn.size).reshape(drawn.shape).astype(np.uint8))
+    return counts
 
 
 def _shared(runs: Sequence[Sums]) -> list[str]:

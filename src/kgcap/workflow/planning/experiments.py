@@ -6,10 +6,14 @@ from pathlib import Path
 from typing import Any
 
 from kgcap.config.experiments import UNTRAINED
-from kgcap.config.loader import Loader
+from kgcap.config.loader import Loader, expand
 from kgcap.errors import KgcapError
 from kgcap.evaluation.experiments.caveats import OFFICIAL
-from kgcap.evaluation.experiments.tasks import Entry, ExperimentTask, RunFiles
+from kgcap.evaluation.experiments.tasks import Entry, ExperimentTask, GivenPredictions, RunFiles
+from kgcap.evaluation.scoring.matching import match_predictions
+from kgcap.evaluation.scoring.predictions import read_predictions
+from kgcap.evaluation.scoring.references import ReferenceSet
+from kgcap.metrics import meteor
 from kgcap.utils.digests import digest
 from kgcap.workflow.planning import layout
 from kgcap.workflow.planning.departures import departures
@@ -34,6 +38,7 @@ class ExperimentTasks:
     def __init__(self, plan: Plan) -> None:
         self._plan, self._study = plan, plan.study
         self._tasks: dict[str, ExperimentTask] = {}
+        self._usable: set[GivenPredictions] = set()
 
     def require(self, names: Iterable[str]) -> list[str]:
         """Check all that these experiments need before any gap is reported. Returns their results."""
@@ -46,6 +51,8 @@ class ExperimentTasks:
                         self._plan.layout(run).inventory.inspect(run.steps["concepts"])
                     else:
                         self._plan.check(run)
+                for row in self._study.rows(name):
+                    self._check_given(name, row)
         return [result(name) for name in names]
 
     def inputs(self, name: str) -> Callable[[Any], list[str]]:
@@ -54,6 +61,8 @@ class ExperimentTasks:
             for run in (run for entry in self.task(name).entries for run in entry.runs):
                 files += [run.clips] if kind in UNTRAINED else run_files(run)
                 files += [] if kind == "scores" else [file for own in run.stages.values() for file in own]
+            for given in filter(None, (entry.given for entry in self.task(name).entries)):
+                files += [given.path, given.clips]
             return list(dict.fromkeys(map(str, files)))
 
         return of_job
@@ -67,7 +76,12 @@ class ExperimentTasks:
         return lambda job, output: self.task(name)
 
     def tracked(self, name: str) -> Callable[[Any], str]:
-        return lambda job: digest(repr(self.task(name)))
+        """Installing Java adds METEOR to the scores of given predictions."""
+        java = self.scores_predictions(name) and meteor.available()
+        return lambda job: digest([repr(self.task(name)), java])
+
+    def scores_predictions(self, name: str) -> bool:
+        return any(row.predictions for row in self._study.experiments[name].rows.values())
 
     def task(self, name: str) -> ExperimentTask:
         if name not in self._tasks:
@@ -78,9 +92,8 @@ class ExperimentTasks:
                     origin = next(step for step in run.steps.values() if step.is_origin)
                     found = self._plan.layout(run).inventory.video_index(origin).found
                     videos[run.dataset.name] = {video: files[0] for video, files in found.items() if files}
-            self._tasks[name] = ExperimentTask(
-                name, experiment, [self._entry(name, row, rows) for row in rows], videos
-            )
+            entries = [self._entry(name, row, rows) for row in rows]
+            self._tasks[name] = ExperimentTask(name, experiment, entries, videos, name in self._study.builtin)
         return self._tasks[name]
 
     def _check(self, name: str, kind: str, run: PlannedRun) -> None:
@@ -96,10 +109,26 @@ class ExperimentTasks:
                 "instead of importing them."
             )
 
+    def _check_given(self, name: str, row: PlannedRow) -> None:
+        """Now, and not after the other rows have trained."""
+        if not (row.stand_in and (given := self._given(name, row))) or given in self._usable:
+            return
+        if not given.path.is_file():
+            raise KgcapError(
+                f"experiments.{name}.rows.{row.name}.predictions: {given.path} is not a file. "
+                "Give the path of that system's captions, from the working folder."
+            )
+        predictions = read_predictions(given.path)
+        if clips := self._plan.layout(row.stand_in).inventory.clips:
+            references = [ReferenceSet(Path(f"the dataset {given.dataset}"), clips)]
+            level = self._study.experiments[name].level
+            match_predictions(given.path, predictions, references, level, given.split, ignore_unknown=True)
+        self._usable.add(given)
+
     def _entry(self, name: str, row: PlannedRow, rows: list[PlannedRow]) -> Entry:
         experiment = self._study.experiments[name]
         given, runs = experiment.rows[row.name], [self._plan.runs[run] for run in row.runs]
-        first = [other.name for other in rows if other.runs and other.dataset == row.dataset][:1]
+        first = [other.name for other in rows if not other.why_not and other.dataset == row.dataset][:1]
         untrained = experiment.kind in UNTRAINED
         return Entry(
             row.name,
@@ -111,6 +140,19 @@ class ExperimentTasks:
             [self.files(run, () if untrained or experiment.kind == "scores" else SHOWN) for run in runs],
             row.why_not,
             self._departures(name, row, "concepts" if untrained else None),
+            self._given(name, row),
+        )
+
+    def _given(self, name: str, row: PlannedRow) -> GivenPredictions | None:
+        if not (run := row.stand_in):
+            return None
+        return GivenPredictions(
+            expand(self._study.experiments[name].rows[row.name].predictions or ""),
+            run.dataset.name,
+            run.dataset.format,
+            run.settings.decoding.split,
+            Path(self._plan.layout(run).clips),
+            run.min_count,
         )
 
     @cached_property

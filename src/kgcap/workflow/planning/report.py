@@ -60,7 +60,9 @@ def _made(plan: Plan, tasks: ExperimentTasks, name: str) -> bool:
     runs = [tasks.files(plan.runs[run], ()) for row in plan.study.rows(name) for run in row.runs]
     if plan.study.experiments[name].kind in UNTRAINED:
         return bool(runs) and all(run.stages["concepts"][0].exists() for run in runs)
-    return bool(runs) and all((run.folder / "scores.json").exists() for run in runs)
+    return bool(runs or tasks.scores_predictions(name)) and all(
+        (run.folder / "scores.json").exists() for run in runs
+    )
 
 
 def _logs(plan: Plan, run: PlannedRun) -> list[str]:

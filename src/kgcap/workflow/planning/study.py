@@ -61,6 +61,7 @@ class PlannedRow:
     settings: Run | None = None  # a run that it shares may differ in keys that have no effect
     runs: list[str] = field(default_factory=list)  # by seed
     why_not: str = ""  # why it has no runs
+    stand_in: PlannedRun | None = None  # for a row of given predictions: never run, but it names the data
 
 
 class Study:
@@ -161,6 +162,10 @@ class Study:
                 elif not (found := self._find_dataset(row.dataset)):
                     wanted = f"datasets.{row.dataset}" if row.dataset else "dataset"
                     row.why_not = f"the configuration has no `{wanted}`"
+                elif given.predictions:
+                    dataset, settings, _ = self._load(title, row, *found)
+                    self._check_dataset(dataset)
+                    row.stand_in = PlannedRun(name, dataset, settings, name)
                 else:
                     dataset, row.settings, usual = self._load(title, row, *found)
                     seeded = experiment.kind == "scores" and SPECS[usual.captioner.backend].trains
