@@ -59,6 +59,7 @@ def test_table_7_is_made_from_its_runs(finished):
     rows = {row["row"]: row for row in result["records"]["table"] if row["metric"] == "cider"}
     assert (len(rows), rows["full"]["ours"], rows["full"]["published"]) == (11, None, 75.9)
     for row in rows["no-graph"], rows["unselected"]:
+        assert row["difference"] is None  # of other data
         folders = [f"results/runs/{name}" for name in row["runs"].split()]
         scores = [finished.read(f"{folder}/scores.json")["paragraph"] for folder in folders]
         assert row["ours"] == pytest.approx((scores[0]["cider"] + scores[1]["cider"]) / 2)
@@ -91,6 +92,21 @@ def test_a_new_experiment_is_a_file_and_shares_what_exists(project):
     rows = {"greedy": {}, "beam": {"decoding": {"beam": 2}}}
     project.append("resources/experiments/beams.yaml", yaml.dump({"rows": rows}))
     assert project.planned("beams", "textkg_table1") == {"predict": 2, "score_run": 2}
+
+
+def test_a_row_of_predictions_trains_nothing_and_follows_its_file(project):
+    rows = {"theirs": {"predictions": "theirs.json"}, "ours": {}}
+    project.configure(experiments={"mine": {"rows": rows}})
+    assert "theirs.json is not a file" in project.snakemake("mine", "-n", fails=True)
+    project.append("theirs.json", '{"f": "the man is on coffee", "g": "a cat sits in a cup"}')
+    project.snakemake("mine")
+    result = project.read("results/experiments/mine/result.json")
+    assert (result["headline"], result["tables"][0]["groups"][0][0][3]) == ("", "100.0 [100.0, 100.0]")
+    assert {(test["row"], test["against"]) for test in result["records"]["tests"]} == {("ours", "theirs")}
+    assert len(list(project.folder.glob("results/runs/*"))) == 4
+    assert "Nothing to be done" in project.snakemake("mine", "-n")
+    (project.folder / "theirs.json").write_text('{"f": "the man", "g": "a cat"}')
+    assert "rule mine:" in project.snakemake("mine", "-n")
 
 
 def test_masked_speech_leaves_no_phrase_for_the_graph(project):

@@ -1,12 +1,14 @@
 import csv
+import json
 from dataclasses import replace
 
 import pytest
 from made_runs import made_run
 
 from kgcap.config.experiments import Experiment
+from kgcap.evaluation.experiments.caveats import OFFICIAL, Official
 from kgcap.evaluation.experiments.stage import make_experiment
-from kgcap.evaluation.experiments.tasks import Entry, ExperimentTask
+from kgcap.evaluation.experiments.tasks import Entry, ExperimentTask, GivenPredictions
 from kgcap.store.clips import Clip, write_clips
 from kgcap.store.files import read_json
 
@@ -43,13 +45,14 @@ def entry(tmp_path, no_java):
     return make
 
 
-def made(folder, *entries, experiment=EXPERIMENT):
-    make_experiment(ExperimentTask("mine", experiment, list(entries)), folder)
+def made(folder, *entries, experiment=EXPERIMENT, supplied=True):
+    make_experiment(ExperimentTask("mine", experiment, list(entries), supplied=supplied), folder)
     assert all((folder / name).stat().st_size for name in experiment.files)
     return read_json(folder / "result.json", "experiment")
 
 
-def test_ours_published_and_their_difference(tmp_path, entry):
+def test_ours_published_and_their_difference(tmp_path, entry, monkeypatch):
+    monkeypatch.setitem(OFFICIAL, "msvd", Official("MSVD", 1, len(CLIPS)))
     result = made(tmp_path, entry("plain", [3, 4, 5]), entry("better", [19, 20, 21]), entry("absent", []))
     table, tests, words = result["tables"]
     theirs, _, better, absent = table["groups"]
@@ -74,9 +77,41 @@ def test_ours_published_and_their_difference(tmp_path, entry):
 @pytest.mark.parametrize(("format", "said"), [("msvd", "a subset"), ("table", "other data")])
 def test_every_form_says_what_is_not_the_papers(tmp_path, entry, format, said):
     small = replace(entry("plain", [4], format=format), departures={"a smaller model": ["cat.width 8 (768)"]})
-    made(tmp_path, small)
+    result = made(tmp_path, small)
+    assert [line[1] for line in result["tables"][0]["groups"][1]] == ["ours", "published"]
+    assert {record["difference"] for record in result["records"]["table"]} == {None}
     for name in "table.md", "table.tex", "table.csv", "words.csv":
         assert f"Not the paper's setting: {said}, a smaller model." in (tmp_path / name).read_text()
+
+
+@pytest.mark.parametrize(("source", "supplied"), [("", True), ("", False), ("My last paper", False)])
+def test_an_experiment_that_is_no_papers_has_a_plain_table(tmp_path, entry, source, supplied):
+    experiment = Experiment(source=source, metrics=["cider"], rows={"any": {}})
+    small = replace(entry("plain", [4]), published=[], departures={"a smaller model": ["cat.width 8 (768)"]})
+    table = made(tmp_path, small, experiment=experiment, supplied=supplied)["tables"][0]
+    assert (table["header"], table["groups"][0][0][1][:5]) == (["Method", "CIDEr-D"], "100.0")
+    for name in "table.md", "table.tex", "table.csv", "words.csv":
+        assert "paper" not in (tmp_path / name).read_text()
+    assert "\n% Signature" in (tmp_path / "table.tex").read_text()
+
+
+@pytest.mark.parametrize("level", ["micro", "paragraph"])
+def test_given_predictions_score_as_the_run_that_wrote_them(tmp_path, entry, write, level):
+    plain, better = entry("plain", [4]), entry("better", [20])
+    captions = json.loads((better.runs[0].folder / "predictions.json").read_text())
+    path = write("theirs.json", [*captions, {"image_id": "elsewhere", "caption": "stir"}])
+    given = GivenPredictions(path, "made", "msvd", "test", tmp_path / "clips.parquet", 1)
+    experiment = Experiment(level=level, metrics=["rouge_l", "cider"], rows={"any": {}})
+    result = made(
+        tmp_path, plain, better, replace(better, name="theirs", runs=[], given=given), experiment=experiment
+    )
+    for name in "table", "tests", "words":
+        ours, theirs = (
+            [own | {"row": "", "runs": ""} for own in result["records"][name] if own["row"] == row]
+            for row in ("better", "theirs")
+        )
+        assert ours == theirs != []
+    assert "theirs: 1 of 41 predictions are not in the references" in " ".join(result["tables"][0]["notes"])
 
 
 def test_rows_that_are_the_same_runs_say_so(tmp_path, entry):

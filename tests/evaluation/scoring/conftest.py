@@ -1,3 +1,5 @@
+from contextlib import nullcontext
+
 import pytest
 
 from kgcap.metrics import meteor
@@ -11,3 +13,8 @@ def jar(java):
         with meteor.running() as running:
             patch.undo()
             yield running
+
+
+@pytest.fixture
+def shared_jar(jar, monkeypatch):
+    monkeypatch.setattr(meteor, "running", lambda: nullcontext(jar))

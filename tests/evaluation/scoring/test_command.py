@@ -92,7 +92,7 @@ def test_split_limits_the_scoring_and_says_so(scores_of, write, references):
 def test_spans_of_a_models_own_choosing_need_the_paragraph_level(scores_of, write, references):
     results = RESULTS | {"cake": [{"sentence": PERFECT["cake#0"], "timestamp": [3, 12]}]}
     predictions = write("p.json", {"results": results})
-    with pytest.raises(KgcapError, match=r"cake at 3\.0-12\.0 s.*--level paragraph"):
+    with pytest.raises(KgcapError, match=r"cake at 3\.0-12\.0 s.*--level paragraph or --level dense"):
         scores_of(predictions, references)
     assert scores_of(predictions, references, "--level", "paragraph")["rouge_l"] == pytest.approx(100)
 
@@ -239,8 +239,11 @@ def test_an_id_that_could_be_another_video_is_unknown(scores_of, write, predicte
 
 def test_a_second_system_is_not_taken_for_references(scores_of, write, references):
     first, second = write("first.json", PERFECT), write("second.json", PERFECT)
-    with pytest.raises(KgcapError, match=r"second.json looks like a second system"):
+    with pytest.raises(KgcapError, match=r"second.json looks like a second system.*kgcap compare"):
         scores_of(first, second, references)
+    for shape in "coco", "activitynet":
+        with pytest.raises(KgcapError, match=r"shaped.json holds predictions.*kgcap compare"):
+            scores_of(first, references, write("shaped.json", SHAPES[shape]))
     other = write("other.json", {"stew": "boil"})
     assert f"No prediction is scored against {other}." in scores_of(first, references, other)["notes"]
     third = write("third.json", PERFECT)

@@ -5,7 +5,6 @@ import json
 import os
 import random
 import re
-from contextlib import nullcontext
 from functools import cache
 from itertools import islice
 from pathlib import Path
@@ -19,7 +18,7 @@ from kgcap.evaluation.scoring.matching import match_predictions
 from kgcap.evaluation.scoring.predictions import Prediction
 from kgcap.evaluation.scoring.references import ReferenceSet, read_references
 from kgcap.evaluation.scoring.scores import score_levels
-from kgcap.metrics import meteor, repetition
+from kgcap.metrics import repetition
 from kgcap.metrics.ptb import tokenize_all
 from kgcap.store.clips import Clip
 
@@ -44,11 +43,6 @@ SAMPLED_VIDEOS = None if os.environ.get("KGCAP_WHOLE_SETS") else 30
 def read_once(path):
     (references,) = read_references(path, "micro")
     return references
-
-
-@pytest.fixture
-def shared_jar(jar, monkeypatch):
-    monkeypatch.setattr(meteor, "running", lambda: nullcontext(jar))
 
 
 @pytest.fixture(scope="module")

@@ -116,6 +116,17 @@ def test_both_p_values_are_scipys(gain):
     )
 
 
+def test_one_seed_is_tested_against_the_spread_of_several():
+    scores = np.random.default_rng(0).normal([[59], [50], [50], [50]], 5, (4, 30))
+    single, several = [run(scores[0])], [run(seed) for seed in scores[1:]]
+    expected = stats.ttest_ind(scores[:1].mean(1), scores[1:].mean(1)).pvalue
+    for test, direction in (
+        (compare(single, several, CIDER), "higher"),
+        (compare(several, single, CIDER), "lower"),
+    ):
+        assert (test.p_seeds, test.verdict) == (pytest.approx(expected), f"{direction}, on one seed")
+
+
 def test_identical_systems_give_p_of_one():
     seeds = [run(scores) for scores in np.random.default_rng(0).exponential(40, (3, 50))]
     for other in seeds, seeds[::-1]:

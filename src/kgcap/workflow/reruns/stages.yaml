@@ -57,7 +57,7 @@ digests:
   extract_regions: 25e8841edaf42ef2
   find_spoken_objects: 60a060355514ff14
   import_shard: e40dd9c21231f5b7
-  kgcap.config.experiments: dd69bd31dd8d4f8d
+  kgcap.config.experiments: cd9416b6c66370fb
   kgcap.config.loader: dda4c4427c883761
   kgcap.config.merging: c3d03656f850cc75
   kgcap.config.messages: 2b3069b248b195dd
@@ -118,18 +118,19 @@ digests:
   kgcap.data.stored_clips: ad5589b7372d4090
   kgcap.data.wordpieces: 6f859ea0c76d0ac0
   kgcap.data.words: c2bfad662febba8e
-  kgcap.evaluation.experiments.caveats: ec4467e2e959e135
-  kgcap.evaluation.experiments.charts: 8f4eb1c553eb5953
-  kgcap.evaluation.experiments.comparison: f98d5312031fb838
-  kgcap.evaluation.experiments.dataset_table: 331f0c029a5312c2
+  kgcap.evaluation.experiments.caveats: bb394eea85287b43
+  kgcap.evaluation.experiments.charts: 9082a02a761e0385
+  kgcap.evaluation.experiments.comparison: eea4fecffeac35f4
+  kgcap.evaluation.experiments.dataset_table: 55f9ee82e9fcafd8
   kgcap.evaluation.experiments.evidence: af5d061ba3e03aa1
   kgcap.evaluation.experiments.examples: 7c22718bca191b47
+  kgcap.evaluation.experiments.measuring: d1879060e0f5b118
   kgcap.evaluation.experiments.page: e8615f560074ecc6
   kgcap.evaluation.experiments.probes: 45c4c0b5490559e4
-  kgcap.evaluation.experiments.score_table: 8fac3b4fb6fa5613
-  kgcap.evaluation.experiments.stage: 4ea466c82c6ccad8
+  kgcap.evaluation.experiments.score_table: 8dc83f371946e1dc
+  kgcap.evaluation.experiments.stage: b3d2dcc7c0c93f24
   kgcap.evaluation.experiments.tables: a8693cf723efc93a
-  kgcap.evaluation.experiments.tasks: 4bcd23d75cc2c444
+  kgcap.evaluation.experiments.tasks: 70cb8ac708ef1b7e
   kgcap.evaluation.report.curves: c44a37bf335742da
   kgcap.evaluation.report.facts: efc81221bfb2ceab
   kgcap.evaluation.report.gallery: c697d299d17f74d3
@@ -137,17 +138,20 @@ digests:
   kgcap.evaluation.report.pages: 943567df4662d1fc
   kgcap.evaluation.report.stage: c38f288ac130af8e
   kgcap.evaluation.scoring.concepts: 0eb6b4a7d3b0f093
+  kgcap.evaluation.scoring.dense: 4fb5b7fb7c2b1c14
   kgcap.evaluation.scoring.display: f78b345de4823b7b
   kgcap.evaluation.scoring.levels: 2e52794cc3f1d170
   kgcap.evaluation.scoring.matching: 67336eeb07a19618
   kgcap.evaluation.scoring.permutation: 31bad3b291b15714
   kgcap.evaluation.scoring.predictions: a9f884d5b85e884a
   kgcap.evaluation.scoring.rare_words: 3ab16d7c1ba1c999
+  kgcap.evaluation.scoring.reference_files: 60a2a3629f82b3c0
   kgcap.evaluation.scoring.references: 2177d1cd87ca5963
-  kgcap.evaluation.scoring.resampling: fdeae305382927d0
+  kgcap.evaluation.scoring.resampling: a9a953abe45b96e4
   kgcap.evaluation.scoring.scores: 04878d5f6aa14dc1
   kgcap.evaluation.scoring.spelling: d9e2cddfa1c54e53
   kgcap.evaluation.scoring.stage: 06aaab2273cbd66c
+  kgcap.evaluation.systems.scoring: b9597c7745938d46
   kgcap.extract.appearance.dinov2: 83b19dd52f117048
   kgcap.extract.appearance.stage: 8d82ecadf5b9760c
   kgcap.extract.appearance.timm_model: 4edd327105ffd631
@@ -211,6 +215,7 @@ digests:
   kgcap.metrics.agreement: ba21a25830741c72
   kgcap.metrics.bleu: 3d0791652f7504f0
   kgcap.metrics.cider: 1294d95a11827bcb
+  kgcap.metrics.events: c36d494acb309be2
   kgcap.metrics.meteor: 3de1e294703c6e29
   kgcap.metrics.ngrams: e8f2f90abc147634
   kgcap.metrics.ptb: 4779bf009dfb0b97
