@@ -95,14 +95,14 @@ def test_a_new_experiment_is_a_file_and_shares_what_exists(project):
 
 
 def test_a_row_of_predictions_trains_nothing_and_follows_its_file(project):
-    rows = {"theirs": {"predictions": "theirs.json"}, "ours": {}}
+    rows = {"given": {"predictions": "theirs.json"}, "ours": {}}
     project.configure(experiments={"mine": {"rows": rows}})
     assert "theirs.json is not a file" in project.snakemake("mine", "-n", fails=True)
     project.append("theirs.json", '{"f": "the man is on coffee", "g": "a cat sits in a cup"}')
     project.snakemake("mine")
     result = project.read("results/experiments/mine/result.json")
     assert (result["headline"], result["tables"][0]["groups"][0][0][3]) == ("", "100.0 [100.0, 100.0]")
-    assert {(test["row"], test["against"]) for test in result["records"]["tests"]} == {("ours", "theirs")}
+    assert {(test["row"], test["against"]) for test in result["records"]["tests"]} == {("ours", "given")}
     assert len(list(project.folder.glob("results/runs/*"))) == 4
     assert "Nothing to be done" in project.snakemake("mine", "-n")
     (project.folder / "theirs.json").write_text('{"f": "the man", "g": "a cat"}')
