@@ -150,6 +150,12 @@ def test_a_clips_id_stands_for_its_times_and_other_scripts_keep_their_letters():
     assert (scores["precision"], scores["recall"], scores["bleu1"]) == pytest.approx((100, 50, 400 / 6))
 
 
+def test_latin_text_loses_what_is_not_ascii_whatever_the_other_captions_are():
+    references = annotations(a={(0, 9): "at the caf"}, b={(0, 9): "кошка спит"})
+    scores = dense(results(a={(0, 9): "at the café"}, b={(0, 9): "кошка спит"}), references)
+    assert scores["rouge_l"] == pytest.approx(100)
+
+
 @pytest.mark.parametrize(
     ("predictions", "references", "message"),
     [

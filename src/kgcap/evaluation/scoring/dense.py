@@ -66,7 +66,7 @@ def timelines(matching: Matching, segmented: bool = False) -> Timelines:
     latin = not any(map(is_not_latin, texts := texts_of(matching)))
 
     def by_video(spans: Sequence[tuple[str, Any, Any, str]]) -> dict[str, list[Event]]:
-        tokens = tokenize_all([_NOT_ASCII.sub(" ", own[3]) if latin else own[3] for own in spans], segmented)
+        tokens = tokenize_all([_ascii_if_latin(text) for *_, text in spans], segmented)
         videos = defaultdict(list)
         for (video, start, end, text), words in zip(spans, tokens, strict=True):
             videos[video].append(Event(start, end, text, words))
@@ -107,6 +107,11 @@ def score_dense(systems: Sequence[Timelines], with_meteor: bool = True) -> list[
     for own in scored:
         own.record["notes"] += [*notes, *["SODA is absent because it needs METEOR."] * bool(notes)]
     return scored
+
+
+def _ascii_if_latin(text: str) -> str:
+    """The authors' scripts keep only ASCII, which would leave nothing of another script."""
+    return text if is_not_latin(text) else _NOT_ASCII.sub(" ", text)
 
 
 def _score(own: Timelines, jar: meteor.Meteor | None) -> Scored:
@@ -172,11 +177,11 @@ def _challenge(
         ]
         candidates, references = zip(*pairs, strict=True)
         corpus = count_ngrams(candidates, references)
-        counts = jar and meteor.counts(jar.statistics(candidates, references)).sum(axis=0)
+        counts = meteor.counts(jar.statistics(candidates, references)).sum(axis=0) if jar else None
         rows.append(
             [
                 *bleu.from_sums(bleu.statistics(corpus).sum(axis=0)) / 100,
-                0 if counts is None else meteor.from_sums(counts) / 100,
+                0 if counts is None else float(meteor.from_sums(counts)) / 100,
                 rouge.statistics(candidates, references).mean(),
                 cider.statistics(corpus).mean(),
                 *np.max([events.detection(own, threshold) for own in by_file], axis=0),

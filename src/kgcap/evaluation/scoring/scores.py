@@ -83,7 +83,7 @@ def _score(items: Items, from_jar: tuple[float, Floats] | None, meteor_notes: li
         "rep4": (list(items.sentences), _counted(repeats)),
     } | ({"meteor": (items.videos, from_jar[1])} if from_jar else {})
     videos = sorted({*items.videos, *items.sentences})
-    each = {f"bleu{order}": own for order, own in enumerate(bleu.from_sums(bleus).T, start=1)}
+    each = {f"bleu{order}": own for order, own in enumerate(bleu.from_sums(bleus.astype(float)).T, start=1)}
     each |= {"meteor": meteor.from_sums(from_jar[1])} if from_jar else {}
     each |= {"rouge_l": 100 * rouges, "cider": 100 * ciders}
     return Scored(record, Sums(videos, {name: by_video(videos, *own) for name, own in rows.items()}), each)

@@ -138,7 +138,7 @@ digests:
   kgcap.evaluation.report.pages: 943567df4662d1fc
   kgcap.evaluation.report.stage: c38f288ac130af8e
   kgcap.evaluation.scoring.concepts: 0eb6b4a7d3b0f093
-  kgcap.evaluation.scoring.dense: 4fb5b7fb7c2b1c14
+  kgcap.evaluation.scoring.dense: f3fc0fef28953a93
   kgcap.evaluation.scoring.display: f78b345de4823b7b
   kgcap.evaluation.scoring.levels: 2e52794cc3f1d170
   kgcap.evaluation.scoring.matching: 67336eeb07a19618
@@ -148,7 +148,7 @@ digests:
   kgcap.evaluation.scoring.reference_files: 60a2a3629f82b3c0
   kgcap.evaluation.scoring.references: 2177d1cd87ca5963
   kgcap.evaluation.scoring.resampling: a9a953abe45b96e4
-  kgcap.evaluation.scoring.scores: 04878d5f6aa14dc1
+  kgcap.evaluation.scoring.scores: 6f0f772433fb7b1f
   kgcap.evaluation.scoring.spelling: d9e2cddfa1c54e53
   kgcap.evaluation.scoring.stage: 06aaab2273cbd66c
   kgcap.evaluation.systems.scoring: b9597c7745938d46
