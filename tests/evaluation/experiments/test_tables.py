@@ -44,6 +44,12 @@ def test_text_stays_text_in_latex(tmp_path):
     assert all(printed.count(text) >= 4 for text in odd[:-1]), printed
 
 
+def test_a_minus_sign_is_no_hyphen_in_latex():
+    written = latex([Table("t", ["1-20"], [[["-0.1 [-0.3, -0.1]"]]], 0)])
+    assert "$-$0.1 {[}$-$0.3, $-$0.1{]}" in written
+    assert "\n1-20 " in written
+
+
 def test_text_is_no_formula_in_csv_and_numbers_stay_numbers(tmp_path):
     write_csv(
         tmp_path / "t.csv", [{"row": text, "ours": -1.5, "low": None} for text in ("=1+1", "@a", 'b,"\nc')]

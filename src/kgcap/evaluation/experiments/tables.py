@@ -74,6 +74,7 @@ def latex(tables: Sequence[Table]) -> str:
             r"\centering",
             rf"\caption{{{_latex_text(table.title)}"
             + (rf". \textbf{{{_latex_text(table.headline)}}}}}" if table.headline else "}"),
+            r"\smallskip",
             r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
             rf"\begin{{tabular}}{{{columns}}}",
             r"\toprule",
@@ -132,5 +133,5 @@ def _latex_text(text: str) -> str:
 
 
 def _latex_line(cells: Sequence[str]) -> str:
-    signed = (re.sub(r"(?<![\w}])-(?=\d)", "$-$", _latex_text(cell)) for cell in cells)
+    signed = (re.sub(r"(?<!\w)(?<!-\{\})-(?=\d)", "$-$", _latex_text(cell)) for cell in cells)
     return " & ".join(signed) + r" \\"

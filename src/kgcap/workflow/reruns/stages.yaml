@@ -129,7 +129,7 @@ digests:
   kgcap.evaluation.experiments.probes: 45c4c0b5490559e4
   kgcap.evaluation.experiments.score_table: 8dc83f371946e1dc
   kgcap.evaluation.experiments.stage: b3d2dcc7c0c93f24
-  kgcap.evaluation.experiments.tables: a8693cf723efc93a
+  kgcap.evaluation.experiments.tables: 84816b03d9727660
   kgcap.evaluation.experiments.tasks: 70cb8ac708ef1b7e
   kgcap.evaluation.report.curves: c44a37bf335742da
   kgcap.evaluation.report.facts: efc81221bfb2ceab
