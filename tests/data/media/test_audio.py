@@ -153,3 +153,17 @@ def test_joined_recordings_keep_sound_and_pictures_together(tmp_path, starts, la
     flashes = onsets([picture.getpixel((0, 0))[0] > 128 for picture in SampledVideo(path, 100, 16)], 100)
     assert np.diff(flashes) == pytest.approx([2 + late] * (len(starts) - 1), abs=0.25)
     assert onsets(np.abs(whole(path)) > 0.1, SAMPLE_RATE) == pytest.approx(flashes, abs=0.15)
+
+
+@needs_ffmpeg
+@pytest.mark.parametrize("rates", [(16_000, 48_000), (48_000, 16_000)])
+def test_joined_recordings_with_different_sample_rates(tmp_path, rates):
+    parts = [tmp_path / f"{rate}.ts" for rate in rates]
+    for rate, part in zip(rates, parts, strict=True):
+        ffmpeg("-f lavfi -i color=s=16x16:d=3", sines(440, seconds=3), f"-c:a aac -ar {rate}", part)
+    (path := tmp_path / "joined.ts").write_bytes(b"".join(part.read_bytes() for part in parts))
+    assert SampledVideo(path, 1, 16).measure() == pytest.approx(6, abs=0.25)
+    sound = whole(path)
+    assert len(sound) / SAMPLE_RATE == pytest.approx(6, abs=0.3)
+    second = sound[round(3.5 * SAMPLE_RATE) : round(5.5 * SAMPLE_RATE)]
+    assert np.abs(second).reshape(-1, 100).max(axis=1).min() > 0.2  # without a hole

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from oracle import ffmpeg, needs_ffmpeg, shown
 
+from kgcap.data.media.container import TooLong
 from kgcap.data.media.video import SampledVideo
 
 pytestmark = needs_ffmpeg
@@ -153,3 +154,9 @@ def test_hdr_looks_like_its_ordinary_original(tmp_path, transfer, primaries):
     ffmpeg(colours, plain, f"-vf {convert} {tags} -c:v ffv1", bright)
     one, other = (np.array(next(iter(SampledVideo(path, 1, 320))), int) for path in (plain, bright))
     assert np.abs(one - other).mean() < 6
+
+
+def test_a_bare_stream_that_is_too_long_gives_no_picture_first(tmp_path):
+    ffmpeg("-f lavfi -i color=s=16x16:r=1/600:d=90000", path := tmp_path / "a.h264")
+    with pytest.raises(TooLong):
+        next(iter(SampledVideo(path, 1, 16)))

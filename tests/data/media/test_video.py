@@ -183,7 +183,12 @@ def out_of_memory(*arguments, **options):
     ("owner", "name", "replacement", "read"),
     [
         (av, "open", out_of_memory, times_shown),
-        (video.Clock, "packets", lambda _: [SimpleNamespace(pts=None, decode=out_of_memory)], times_shown),
+        (
+            video.Clock,
+            "packets",
+            lambda _: [SimpleNamespace(pts=None, duration=None, decode=out_of_memory)],
+            times_shown,
+        ),
         (video, "show", out_of_memory, times_shown),
         (audio, "_resampled", out_of_memory, read_sound),
     ],

@@ -57,7 +57,7 @@ def alike(frames: Iterable[av.AudioFrame]) -> Iterator[Iterator[av.AudioFrame]]:
 
 def _on_the_clock(container: InputContainer, stream: av.stream.Stream) -> Iterator[Samples]:
     clock, zero, position = Clock(container, stream), origin(container), 0
-    for frame in _resampled(_mixable(decode(stream, clock.packets()), container.name)):
+    for frame in _resampled(_mixable(_with_times(decode(stream, clock.packets())), container.name)):
         due = position if frame.time is None else round((frame.time - zero) * SAMPLE_RATE)
         check_length(due / SAMPLE_RATE)
         if clock.jumped and position - due >= SHORTEST_GAP:  # recordings overlap a little at each seam
@@ -68,6 +68,17 @@ def _on_the_clock(container: InputContainer, stream: av.stream.Stream) -> Iterat
             yield silence
         position += frame.samples
         yield frame.to_ndarray()[0].astype(np.float32) / 2**15
+
+
+def _with_times(frames: Iterable[av.AudioFrame]) -> Iterator[av.AudioFrame]:
+    """A frame without a time follows the one before."""
+    due = None
+    for frame in frames:
+        if frame.pts is None and due is not None:
+            frame.pts = round(due)
+        if frame.pts is not None and frame.time_base:
+            due = frame.pts + frame.samples / frame.sample_rate / float(frame.time_base)
+        yield frame
 
 
 def _mixable(frames: Iterable[av.AudioFrame], name: str) -> Iterator[av.AudioFrame]:

@@ -49,7 +49,12 @@ class Clock:
         streams = self._stream, main_pictures(self._container), main_sound(self._container)
         for packet in self._container.demux([stream for stream in streams if stream is not None]):
             place = self._places.setdefault(packet.stream.index, _Place(self._shift))
-            if packet.dts is not None:
+            if packet.stream.type == "audio" and packet.pos is None and place.last > -math.inf:
+                # It shares a header with the one before. FFmpeg guesses its time by the file's first rate.
+                place.due += float((packet.duration or 0) * packet.time_base)
+                self._end = max(self._end, place.due)
+                packet.pts = packet.dts = None
+            elif packet.dts is not None:
                 start, length = (float(own * packet.time_base) for own in (packet.dts, packet.duration or 0))
                 self._follow(place, start - self._zero, length := length or usual_length(packet.stream))
                 delay = 0.0 if packet.pts is None else float((packet.pts - packet.dts) * packet.time_base)
@@ -64,10 +69,10 @@ class Clock:
 
     def run_through(self) -> None:
         """Refuse a stream that is too long without decoding it, whatever length the header states."""
-        tick = float(self._stream.time_base)
+        tick, end = float(self._stream.time_base), 0.0
         for packet in self.packets():
-            if packet.pts is not None:
-                check_length((packet.pts + (packet.duration or 0)) * tick - self._zero)
+            start = end if packet.pts is None else packet.pts * tick - self._zero
+            check_length(end := start + (packet.duration or 0) * tick)
 
     def _follow(self, place: _Place, time: float, length: float) -> None:
         def steps_back() -> bool:
