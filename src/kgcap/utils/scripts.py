@@ -5,7 +5,10 @@ from collections.abc import Callable, Sequence
 import regex
 
 # Unicode's class SA is Thai, Lao, Khmer, Burmese and their kin. The long vowel mark belongs to both kanas.
-UNSPACED = r"[[\p{Han}\p{Hiragana}\p{Katakana}\p{Bopomofo}\p{Yi}\p{Tibetan}\p{Line_Break=SA}ーｰ]--\p{P}]"
+UNSPACED = (
+    r"[[\p{Han}\p{Hiragana}\p{Katakana}\p{Bopomofo}\p{Yi}\p{Tibetan}\p{Javanese}\p{Balinese}"
+    r"\p{Line_Break=SA}ーｰ]--\p{P}]"
+)
 CHARACTER = regex.compile(rf"({UNSPACED}\p{{M}}*)", regex.V1)
 
 _NOT_LATIN = regex.compile(rf"{UNSPACED}|(?:[\p{{L}}--\p{{Latin}}]\p{{M}}*){{2}}", regex.V1)

@@ -23,8 +23,10 @@ def steps():
     return [(words, at) for words in map(str.split, SENTENCES) for at in range(len(words))]
 
 
-@pytest.mark.parametrize("mark", ["<u>{}</u>", '<font color="#00ff00">{}</font>', r"{{\1c&HFF&}}{}{{\r}}"])
-@pytest.mark.parametrize(("seconds", "gap"), [(0.4, 0), (2, 0), (1, 0.6), (0.02, 0)])
+@pytest.mark.parametrize(
+    "mark", ["<u>{}</u>", '<font color="#00ff00">{}</font>', r"{{\1c&HFF&}}{}{{\r}}", "{{b}}{}{{/b}}"]
+)
+@pytest.mark.parametrize(("seconds", "gap"), [(0.4, 0), (2, 0), (1, 0.6), (5, 4), (0.02, 0)])
 def test_a_highlight_moves_over_each_sentence(mark, seconds, gap):
     one = [" ".join([*words[:at], mark.format(words[at]), *words[at + 1 :]]) for words, at in steps()]
     so_far = [" ".join([mark.format(" ".join(words[: at + 1])), *words[at + 1 :]]) for words, at in steps()]
@@ -55,8 +57,26 @@ def test_a_highlight_whose_tags_were_stripped():
     assert heard([SENTENCES[0]] * 7) == SENTENCES[0].split()
 
 
-def test_sentences_that_grow():
-    assert heard([" ".join(words[: at + 1]) for words, at in steps()]) == WORDS
+@pytest.mark.parametrize(("seconds", "gap"), [(0.4, 0), (1, 0.6)])
+def test_sentences_that_grow(seconds, gap):
+    assert heard([" ".join(words[: at + 1]) for words, at in steps()], seconds, gap) == WORDS
+
+
+@pytest.mark.parametrize("letters", [1, 2, 3])
+@pytest.mark.parametrize("height", [1, 2])
+def test_lines_that_are_typed(letters, height):
+    lines = [" ".join(WORDS[first : first + 4]) for first in range(0, len(WORDS), 4)]
+    screens = [
+        "\n".join([*lines[max(n + 1 - height, 0) : n], line[: at + letters]])
+        for n, line in enumerate(lines)
+        for at in range(0, len(line), letters)
+    ]
+    assert heard(screens, 0.066) == WORDS
+
+
+def test_the_last_line_scrolls_out():
+    lines = [" ".join(WORDS[first : first + 3]) for first in range(0, len(WORDS), 3)]
+    assert heard(["\n".join(lines[max(n - 2, 0) : n + 1]) for n in range(len(lines) + 2)], 2) == WORDS
 
 
 @pytest.mark.parametrize(("width", "step"), [(2, 1), (4, 1), (6, 3), (5, 2)])

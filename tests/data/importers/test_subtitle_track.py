@@ -60,3 +60,10 @@ def test_a_track_serves_where_there_is_no_file(tmp_path):
         assert (a, b) == (said("eng0"), [(1, 2, "file")])
         assert "no transcript for c.mkv" in c
     assert given_speech(videos[:1], videos[0], "en") == {videos[0]: said("eng0")}
+
+
+def test_a_track_in_another_encoding_is_not_blamed_on_the_video(tmp_path):
+    video = mux(tmp_path / "a.mkv", "srt", ["eng"])
+    video.write_bytes(video.read_bytes().replace("Café".encode(), "Cafés".encode("cp1252")))
+    with pytest.raises(KgcapError, match=r"a\.mkv has subtitles that are damaged or not UTF-8"):
+        read_file(video, "en")

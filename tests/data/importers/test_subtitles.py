@@ -186,3 +186,40 @@ def test_substation_keeps_only_speech():
 def test_a_line_with_two_word_times_is_no_cue():
     text = "WEBVTT\n\n00:00.000 --> 00:02.000\nadd<00:00:00.500><c> the</c><00:00:00.900><c> oil</c>\n"
     assert read("a.vtt", text) == [(0, 2, "add the oil")]
+
+
+def test_ruby_text_is_not_said_again():
+    text = "WEBVTT\n\n00:00.000 --> 00:02.000\n<ruby>玉<rt>たま</rt></ruby>ねぎ\n"
+    assert read("a.vtt", text) == [(0, 2, "玉ねぎ")]
+
+
+@pytest.mark.parametrize("kind", ["ass", "ssa"])
+def test_substation_without_styles_and_after_a_remark(kind):
+    text = pysubs2.SSAFile.from_string(SRT + "\n4\n").to_string(kind)
+    assert read(f"a.{kind}", text) == SAID
+    assert read(f"a.{kind}", "; by hand\n[Script Info]\n" + text[text.index("[Events]") :]) == SAID
+
+
+def test_substation_with_other_fields_is_not_taken_for_silence():
+    text = "[Script Info]\n[V4+ Styles]\n[Events]\nFormat: Layer, Start, End, Text\n"
+    with pytest.raises(KgcapError, match=r"a\.ass lacks SubStation's usual ten fields"):
+        read("a.ass", text + "Dialogue: 0,0:00:01.00,0:00:02.00,stir\n")
+
+
+def by_whisper_cpp(*texts, **more):
+    offsets = [{"from": 500 * n, "to": 500 * n + 500} for n in range(len(texts))]
+    segments = [{"offsets": own, "text": text, **more} for own, text in zip(offsets, texts, strict=True)]
+    return json.dumps({"transcription": segments}).encode()
+
+
+def test_words_that_whisper_cpp_has_cut():
+    data = by_whisper_cpp("", " Dice", " on", "ions", ",", " stir")
+    assert read("a.json", data) == [(0.5, 1, "Dice"), (1, 2.5, "onions,"), (2.5, 3, "stir")]
+
+
+def test_half_a_character_matters_only_in_the_speech():
+    half = "葱".encode()[:2]
+    data = by_whisper_cpp("洋葱", tokens=[{"text": "HALF"}]).replace(b"HALF", half)
+    assert read("a.json", data) == [(0, 0.5, "洋葱")]
+    with pytest.raises(KgcapError, match="not UTF-8"):
+        read("a.json", by_whisper_cpp("HALF").replace(b"HALF", half))

@@ -3,13 +3,15 @@
 from pathlib import Path
 from typing import Any
 
-from pydantic import AliasPath, Field, TypeAdapter, ValidationError
+import regex
+from pydantic import AliasPath, ConfigDict, Field, TypeAdapter, ValidationError
 
 from kgcap.data.datasets.sources import Shape, first_mismatch
 from kgcap.data.importers.cues import Cue, well_timed
 from kgcap.errors import KgcapError
 
 SLOWEST = 20  # seconds for each character; times in milliseconds give over 50
+_REST_OF_WORD = regex.compile(r"[\p{Ll}\d.,?!'%]")
 
 
 class _Segment(Shape):
@@ -40,6 +42,8 @@ class _Lasting(Shape):
 
 
 class _CppSegment(Shape):
+    model_config = ConfigDict(str_strip_whitespace=False)
+
     start: float = Field(validation_alias=AliasPath("offsets", "from"))
     end: float = Field(validation_alias=AliasPath("offsets", "to"))
     text: str
@@ -60,12 +64,28 @@ def read_recognised(path: Path, text: str) -> list[Cue]:
             "or a list of segments that each have `start`, `end` and `text`."
         ) from error
     cues = well_timed(path, [(f"segment {n}", segment.cue()) for n, segment in enumerate(segments, 1)])
-    said = [cue for cue in cues if cue.text]
+    if segments and isinstance(segments[0], _CppSegment):
+        cues = _whole_words(cues)
+    said = [cue for cue in cues if cue.text.strip()]
     if sum(cue.end - cue.start for cue in said) > SLOWEST * sum(len(cue.text) for cue in said):
         raise KgcapError(
             f"{path} seems to count milliseconds, up to {said[-1].end:g}. Give times in seconds."
         )
     return cues
+
+
+def _whole_words(cues: list[Cue]) -> list[Cue]:
+    """With `--max-len`, whisper.cpp also cuts inside words. Only a new word begins with a space."""
+    said = [cue for cue in cues if cue.text]
+    if not (said and said[0].text.startswith(" ")):
+        return cues
+    words: list[list[Cue]] = []
+    for cue in said:
+        if words and cue.start <= words[-1][-1].end and _REST_OF_WORD.match(cue.text):
+            words[-1].append(cue)
+        else:
+            words.append([cue])
+    return [Cue(own[0].start, max(cue.end for cue in own), "".join(cue.text for cue in own)) for own in words]
 
 
 def _segments(content: Any) -> list[Any]:

@@ -1,4 +1,4 @@
-"""Each spoken word once, however the cues repeat it: by highlighting, scrolling or growing.
+"""Each spoken word once, however the cues repeat it: by highlighting, scrolling, growing or typing.
 
 People repeat themselves too. So words go only where the markup, the times or the cues around them show that
 they were still on the screen and were not said again.
@@ -19,7 +19,7 @@ from kgcap.utils.scripts import UNSPACED
 
 FLASH = 0.05  # seconds; YouTube's automatic captions show each finished line again for 0.01
 TOUCHING = 0.25  # the most seconds between two cues that follow at once
-PAUSE = 3  # and between two highlighted words of one sentence
+PAUSE = 3  # and between two words of one sentence
 FASTEST = 7  # words a second, which nobody speaks
 LONGEST = 200  # words that stay on a screen
 
@@ -53,9 +53,27 @@ def said_once(cues: Iterable[Cue]) -> list[Segment]:
     shown = [_Shown(*cue) for cue in sorted(cues, key=lambda cue: cue.start)]
     if any(cue.end for cue in shown):
         shown = [cue for cue in dict.fromkeys(shown) if cue.lines]  # as in the layers of a styled line
-        shown = [cue for run in _runs(shown) for cue in _folded(run)]
+        shown = [cue for run in _runs(_typed_out(shown)) for cue in _folded(run)]
         return list(_new_words(shown))
     return [Segment(0.0, 0.0, cue.after(0)) for cue in shown]
+
+
+def _typed_out(cues: list[_Shown]) -> list[_Shown]:
+    """Where cues grow by letters, as live captions do, only each finished one."""
+    grows = [
+        cue.start <= before.end + PAUSE and cue.after(0).startswith(before.after(0))
+        for before, cue in pairwise(cues)
+    ]
+    cut = sum(
+        grown and cue.words[: len(before.words)] != before.words
+        for grown, (before, cue) in zip(grows, pairwise(cues), strict=True)
+    )
+    if not _is_usual(cut, cues):
+        return cues
+    finished = cues[:1]
+    for grown, cue in zip(grows, cues[1:], strict=True):
+        finished.append(replace(cue, start=finished.pop().start) if grown else cue)
+    return finished
 
 
 def _runs(cues: list[_Shown]) -> Iterator[list[_Shown]]:
@@ -64,7 +82,7 @@ def _runs(cues: list[_Shown]) -> Iterator[list[_Shown]]:
     for cue, following in zip_longest(cues, cues[1:]):
         is_last = following is None or following.words != cue.words
         scrolls = is_last and _is_flash(cue) and cue.marked.split() == cue.after(0).split()
-        if run and (cue.words != run[-1].words or cue.start > run[-1].end + PAUSE or scrolls):
+        if run and (cue.words != run[-1].words or _is_apart(run[-1], cue) or scrolls):
             yield run
             run = []
         run.append(cue)
@@ -114,10 +132,7 @@ class _Link(NamedTuple):
 
 
 def _new_words(cues: list[_Shown]) -> Iterator[Segment]:
-    links = [
-        _Link(before, cue, _scrolled(before, cue), _shared(before.words, cue.words) * _touch(before, cue))
-        for before, cue in pairwise(cues)
-    ]
+    links = [_Link(*pair, _scrolled(*pair), _taken_up(*pair)) for pair in pairwise(cues)]
     scrolled = [link.cue for link in links if link.scrolled]
     scrolls = any(map(_is_flash, scrolled)) or _is_usual(len(scrolled), cues)
     rolls = _is_usual(sum(link.goes_on and not link.scrolled for link in links), cues)
@@ -137,8 +152,16 @@ def _new_words(cues: list[_Shown]) -> Iterator[Segment]:
 
 def _scrolled(before: _Shown, cue: _Shown) -> int:
     """The words in the first lines of a cue that were the last lines of the one before."""
-    count = _shared(before.lines, cue.lines if _is_flash(cue) else cue.lines[:-1])
+    leaves = _is_flash(cue) or (len(cue.lines) < len(before.lines) and _touch(before, cue))
+    count = _shared(before.lines, cue.lines if leaves else cue.lines[:-1])
     return len(_WORD.findall(" ".join(cue.lines[:count])))
+
+
+def _taken_up(before: _Shown, cue: _Shown) -> int:
+    """The first words of a cue that ended the one before. Only a sentence that grows may pause between."""
+    count = _shared(before.words, cue.words)
+    grows = len(before.words) == count < len(cue.words) and cue.start <= before.end + PAUSE
+    return count if grows or _touch(before, cue) else 0
 
 
 def _shared(before: list[str], after: list[str]) -> int:
@@ -157,3 +180,9 @@ def _is_flash(cue: _Shown) -> bool:
 
 def _touch(before: _Shown, cue: _Shown) -> bool:
     return cue.start <= before.end + TOUCHING
+
+
+def _is_apart(before: _Shown, cue: _Shown) -> bool:
+    """A highlight may wait for any time."""
+    waits = before.marked != cue.marked and (is_highlighted(before.marked) or is_highlighted(cue.marked))
+    return cue.start > before.end + PAUSE and not waits

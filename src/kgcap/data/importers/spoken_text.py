@@ -8,14 +8,15 @@ from unicodedata import normalize
 from kgcap.store.transcripts import Segment
 
 _BREAK = re.compile(r"<br\s*/?>|\\[Nh]")
-_TAG = re.compile(r"</?[A-Za-z][^<>]*>|<\d[\d:.]*>|<\|[^<>]*\|>|\{\\[^{}]*\}")
+_TAG = re.compile(r"</?[A-Za-z][^<>]*>|<\d[\d:.]*>|<\|[^<>]*\|>|\{\\[^{}]*\}|\{/?[BIUbiu]\}")
+_READING = re.compile(r"<rt>[^<>]*")  # ruby text, which spells out the word before it
 _ENTITY = re.compile(r"&#?\w{1,32};")  # html.unescape alone would also change "salt&notes"
 _INVISIBLE = re.compile(r"\x1b\[[\d;]*m|[\x00-\x08\u200b\u200e\u200f\u202a-\u202e\ufeff]")
 _NOT_SPEECH = re.compile(r"\[[^\[\]]*\]:?|^\([^()]*\)$|>>+|[♩♪♫♬🎵🎶]|^-(?=\s|[^\W\d])")
 
 
 def strip_markup(text: str) -> str:
-    return " ".join(_TAG.sub("", _BREAK.sub(" ", text)).split())
+    return " ".join(_TAG.sub("", _READING.sub("", _BREAK.sub(" ", text))).split())
 
 
 def is_highlighted(text: str) -> bool:

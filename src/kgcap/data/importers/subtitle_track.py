@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Any
 
+from av.error import InvalidDataError
 from av.stream import Disposition
 from pysubs2 import SSAEvent
 
@@ -24,11 +25,18 @@ def read_track(path: Path, language: str) -> list[Segment]:
                 continue
             start = float(packet.pts * stream.time_base) - zero
             end = start + float((packet.duration or 0) * stream.time_base)
-            for part in packet.decode():
+            for part in _decoded(packet):
                 event = SSAEvent(text=part.ass.decode().split(",", _TEXT_FIELD)[-1])
                 if end > 0 and not event.is_drawing:
                     cues.append(Cue(round(max(start, 0), 3), round(end, 3), from_substation(event).text))
     return spoken_only(said_once(cues))
+
+
+def _decoded(packet: Any) -> Any:
+    try:
+        return packet.decode()
+    except InvalidDataError as error:
+        raise BadVideo("has subtitles that are damaged or not UTF-8. Give it a subtitle file.") from error
 
 
 def _choose(streams: Any, language: str) -> Any:
@@ -37,7 +45,9 @@ def _choose(streams: Any, language: str) -> Any:
         raise BadVideo("has no subtitle track. Give it a subtitle file.")
     texts = [stream for stream in streams if stream.codec_context and stream.codec_context.codec.text_sub]
     if not texts:
-        raise BadVideo("has subtitles that are pictures, not text. Give it a subtitle file.")
+        raise BadVideo(
+            "has subtitles that FFmpeg cannot read as text, such as pictures. Give it a subtitle file."
+        )
     named = [stream for stream in texts if is_in(language, stream.language or "")]
     if not (fitting := named or [stream for stream in texts if stream.language in (None, "", "und")]):
         found = ", ".join(sorted({stream.language for stream in texts}))

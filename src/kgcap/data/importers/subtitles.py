@@ -21,6 +21,9 @@ _ASIDE_OR_NAME = re.compile(
 )
 _NUMBER_ALONE = re.compile(r"^(?!.*-->).+\n\n+(\d+)\n(?!\n*\S+ ?-->)", re.MULTILINE)
 _CUE_START = re.compile(r"^(?:\d+\n|(?<=\n\n)\d+\n+)?(\d\S* ?-->)", re.MULTILINE)
+_SCRIPT_INFO = re.compile(r"(?:(?:;.*)?\n)*+\[script info\]", re.IGNORECASE)
+_EVENT_FORMAT = re.compile(r"^\[events\]\n+format:(.*)", re.IGNORECASE | re.MULTILINE)
+_EVENT_FIELDS = re.compile(r"\w+,start,end,(?:\w+,){6}text")  # pysubs2 takes these for granted
 
 
 class _Cues(SubripFormat):
@@ -36,7 +39,7 @@ class _Cues(SubripFormat):
 def read_subtitles(path: Path, text: str) -> list[Cue]:
     """SRT, WebVTT or SubStation, with single spaces and no space at the end of a line."""
     first = text.lstrip().partition("\n")[0]
-    if first.lower() == "[script info]":
+    if _SCRIPT_INFO.match(text):
         return _substation(path, text)
     if not first and path.suffix.lower() in (".vtt", ".ass", ".ssa"):  # only SRT is empty without speech
         raise KgcapError(f"{path} is empty. Download it again or, if there is no speech, name it .srt.")
@@ -80,8 +83,14 @@ def _checked(path: Path, text: str) -> str:
 
 
 def _substation(path: Path, text: str) -> list[Cue]:
+    stated = _EVENT_FORMAT.search(text)
+    if stated and not _EVENT_FIELDS.fullmatch(stated[1].replace(" ", "").lower()):
+        raise KgcapError(
+            f"{path} lacks SubStation's usual ten fields, and has{stated[1]:.80}. "
+            "Convert it to SRT, as with `ffmpeg -i FILE FILE.srt`."
+        )
     try:
-        events = SSAFile.from_string(text).get_text_events()
+        events = SSAFile.from_string(text, "ssa" if "Marked=" in text else "ass").get_text_events()
     except (Pysubs2Error, ValueError) as error:
         raise KgcapError(f"{path} cannot be read as SubStation ({error!s:.200}). Save it as SRT.") from error
     return well_timed(path, [(f"cue {n}", from_substation(event)) for n, event in enumerate(events, 1)])

@@ -21,12 +21,16 @@ def read_transcript(path: Path, file: IO[bytes]) -> list[Segment]:
     data = file.read(MAX_BYTES + 1)
     if len(data) > MAX_BYTES:
         raise KgcapError(f"{path} holds over {MAX_BYTES >> 20} MB. Give one video's speech in each file.")
-    with reading_text(path):
-        text = data.decode(json.detect_encoding(data))  # UTF-8, UTF-16 or UTF-32
+    text = data.decode(encoding := json.detect_encoding(data), "replace")  # UTF-8, UTF-16 or UTF-32
     if "\0" in text:
         raise KgcapError(f"{path} is not UTF-8 text. Save it again as UTF-8.")
-    if path.suffix.lower() == ".json":
-        return spoken_only(said_once(read_recognised(path, text)))
+    cues = read_recognised(path, text) if path.suffix.lower() == ".json" else None
+    # whisper.cpp also lists its tokens, which can each hold a part of a character.
+    if cues is None or any("\N{REPLACEMENT CHARACTER}" in cue.text for cue in cues):
+        with reading_text(path):
+            data.decode(encoding)
+    if cues is not None:
+        return spoken_only(said_once(cues))
     lines = [" ".join(line.lstrip("\ufeff").split()) for line in re.split(r"\r{0,2}\n|\r", text)]
     if path.suffix.lower() != ".txt" or any(map(TIMING.match, lines)):
         return spoken_only(said_once(read_subtitles(path, "\n".join(lines))))

@@ -78,23 +78,23 @@ digests:
   kgcap.data.importers.hdf5: 847862f0d4661f07
   kgcap.data.importers.mart: a3e8e055ce8b066e
   kgcap.data.importers.names: 1008e824eef20559
-  kgcap.data.importers.recognised: 540ba3ce18e042e5
+  kgcap.data.importers.recognised: 21e8c10d29686518
   kgcap.data.importers.region_arrays: 98e48d17323df759
   kgcap.data.importers.regions: 19b00c3b33b5e50f
-  kgcap.data.importers.repeats: 175de1d1a63975d1
+  kgcap.data.importers.repeats: 10fb006e693b6377
   kgcap.data.importers.shard: 1a827f4d96199979
-  kgcap.data.importers.spoken_text: 3ebc14d56b7f9f26
+  kgcap.data.importers.spoken_text: 45c21ff97e3a34eb
   kgcap.data.importers.stage: 6ef093ef44f49d56
-  kgcap.data.importers.subtitle_track: c9dc41425b9ba4d5
-  kgcap.data.importers.subtitles: 0485a812d4381d1a
-  kgcap.data.importers.transcript_file: d1ea458fc497a1aa
+  kgcap.data.importers.subtitle_track: 323b9bfa463c8bdf
+  kgcap.data.importers.subtitles: c95f5ff5aee7b0ef
+  kgcap.data.importers.transcript_file: 55bfa98fa46b3f06
   kgcap.data.importers.transcript_names: e573d0bb0eca4a1c
   kgcap.data.importers.transcript_table: 4bd440c6667b83df
   kgcap.data.importers.transcripts: d19820738dcc1803
   kgcap.data.languages: ab19aeb42ce87fd3
-  kgcap.data.media.audio: f919596deddd55b2
+  kgcap.data.media.audio: 196a6a7fed8e3621
   kgcap.data.media.channels: a5b883e5fa07c72e
-  kgcap.data.media.clock: cbfec298b8f4eaf4
+  kgcap.data.media.clock: a1259c8f8ceeeaf8
   kgcap.data.media.container: d9a47070e02b48a3
   kgcap.data.media.dense: 3bcd2e23661d5efb
   kgcap.data.media.frame_folder: 17f279da6cb9ff90
@@ -256,7 +256,7 @@ digests:
   kgcap.utils.digests: 02b9b7b37c727571
   kgcap.utils.pixels: 1228a4849e7a2843
   kgcap.utils.prefetch: 9e4256e29888af93
-  kgcap.utils.scripts: 342be2fd23e771ec
+  kgcap.utils.scripts: c83937b620f60daf
   kgcap.utils.spacing: a6330127f06da4ca
   kgcap.utils.versions: 959b573fde3e123b
   label_concepts: ef82ffc836626388
