@@ -2,6 +2,7 @@
 
 import errno
 import os
+import re
 
 TOLD = 65  # the exit status of a job that has printed its cause and remedy
 WORKFLOW_PROCESS = "KGCAP_WORKFLOW_PROCESS"  # the variable with the id of the Snakemake that starts a job
@@ -34,7 +35,8 @@ def explain_system_error(error: BaseException | None, path: object = None) -> st
     while error is not None and not isinstance(error, KgcapError):
         for number, remedy in _REMEDIES.items():
             if os.strerror(number) in str(error):
-                named = str(getattr(error, "filename", None) or "")
+                quoted = re.search(rf"{os.strerror(number)}: '(.+?)'", str(error))  # as Snakemake wraps it
+                named = str(getattr(error, "filename", None) or (quoted[1] if quoted else ""))
                 place = named if named and not named.endswith(".partial") else path or "the disk"
                 return f"Cannot use {place}: {os.strerror(number)}. {remedy}"
         error = error.__cause__ or error.__context__

@@ -1,5 +1,6 @@
 """Failures that would otherwise end in a traceback, or in Snakemake's own words."""
 
+import errno
 import json
 import logging
 import os
@@ -16,7 +17,7 @@ import yaml
 from kgcap.cli import main, show
 from kgcap.cli.run import Plainly
 from kgcap.config.files import read_config_files
-from kgcap.errors import TOLD, WORKFLOW_PROCESS, KgcapError
+from kgcap.errors import TOLD, WORKFLOW_PROCESS, KgcapError, explain_system_error
 from kgcap.inference.folder import Folder, fitting
 from kgcap.store.model import read_model, write_model
 
@@ -106,6 +107,14 @@ def test_a_read_only_result_is_explained():
     record = said_of(ProtectedOutputException(job, job.output))
     assert Plainly().filter(record)
     assert record.getMessage().startswith("error: results/a b must be made again, and it is read-only. Allow")
+
+
+def test_a_folder_that_cannot_be_made_is_named():
+    from snakemake.exceptions import WorkflowError
+
+    refusal = PermissionError(errno.EACCES, os.strerror(errno.EACCES), "results/a b")
+    message = explain_system_error(WorkflowError("Failed to create output directory.", refusal))
+    assert message.startswith("Cannot use results/a b: Permission denied. Mend the permissions")
 
 
 @pytest.mark.parametrize("place", ["clip_seconds", "clip_seconds.usual", "kgcap.format_version"])
