@@ -1,4 +1,4 @@
-# The preset `best` and its parts on 800 silent MSR-VTT clips, with three seeds. It shares its features with
+# The preset `best` and its parts on 800 silent MSR-VTT clips, with three seeds. It shares its run with
 # msrvtt-best.yaml. docs/results.md has the figures. Targets: best_models, best_changes.
 preset: best
 dataset:
@@ -8,14 +8,16 @@ dataset:
   videos: $KGCAP_REAL_DATA/msrvtt/clips/videos
   shards: 2
 appearance: {frames_per_video: 8}
+runs:
+  msrvtt-best: &added
+    memory: {source: $KGCAP_REAL_DATA/msrvtt/annotations/train_val_annotation.zip}
 experiments:
   best_models:
     title: The preset best
     rows:
       cat: {captioner: {backend: cat}}
       textkg: {captioner: {backend: textkg}}
-      added-text:
-        memory: {source: $KGCAP_REAL_DATA/msrvtt/annotations/train_val_annotation.zip}
+      added-text: *added
   best_changes:
     title: CAT, with one more change in each row
     changes: {captioner: {backend: cat}}
