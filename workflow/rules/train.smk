@@ -40,6 +40,7 @@ rule train_model:
         settings=lambda job, output: plan.steps["model"][job.key].settings,
         provenance=plan.provenance,
         resume=lambda job, output: f"results/resume/{job.key}",
+        events=lambda job, output: f"results/tensorboard/{job.key}",
         made=lambda job, output: bundling.made_files(plan, job),
         external=lambda job, output: bundling.external_files(plan, job),
         carried=lambda job: bundling.external_digest(plan, job),

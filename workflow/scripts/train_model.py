@@ -29,4 +29,5 @@ with running(snakemake):
         Path(snakemake.output[0]),
         fill,
         Shape(snakemake.resources.get("nodes", 1), snakemake.resources.processes),
+        Path(snakemake.params.events),
     )

@@ -17,6 +17,7 @@ from kgcap.training import distributed
 from kgcap.training.batches import count_epochs, epoch_batches
 from kgcap.training.checkpoint import Checkpoint
 from kgcap.training.decoding import caption_clips
+from kgcap.training.events import Events
 from kgcap.training.examples import Examples
 from kgcap.training.loader import Feeder
 from kgcap.training.trainer import Trainer
@@ -34,8 +35,13 @@ class Record:
     best_weights: dict[str, Tensor] = field(default_factory=dict)
 
 
-def fit(model: Network[Any, Any], examples: Examples, settings: Training, resume: Path) -> Record:
-    """Train, continuing from the file `resume` if it exists. Test clips are never read."""
+def fit(
+    model: Network[Any, Any], examples: Examples, settings: Training, resume: Path, events: Path | None = None
+) -> Record:
+    """Train, continuing from the file `resume` if it exists. Test clips are never read.
+
+    `events` is a folder for TensorBoard.
+    """
     training, validation = examples.clips("train"), examples.clips(examples.data.checkpoint_split)
     lengths = [examples.length(clip) for clip in progress(training, "clips")]
     lengths, training = lengths + [0] * len(examples.text), training + list(examples.text)
@@ -57,6 +63,7 @@ def fit(model: Network[Any, Any], examples: Examples, settings: Training, resume
     )
     checkpoint = Checkpoint(resume, trainer)
     record = Record(**checkpoint.restore())
+    board = Events(events, trainer.step)
 
     for epoch in range(len(record.history) + 1, epochs + 1):
         began = time.monotonic()
@@ -65,6 +72,9 @@ def fit(model: Network[Any, Any], examples: Examples, settings: Training, resume
         with closing(feeder(batches, trainer.step)) as fed:
             for batch, parts in zip(progress(batches, "steps"), fed, strict=True):
                 record.losses.append(trainer.learn(parts, stand_in=len(batch) <= distributed.rank()))
+                board.write(
+                    trainer.step, {"step/loss": record.losses[-1], "step/learning_rate": trainer.rate}
+                )
                 checkpoint.after_step(vars(record))
 
         trainer.check_weights()
@@ -80,6 +90,9 @@ def fit(model: Network[Any, Any], examples: Examples, settings: Training, resume
         loss = sum(record.losses) / len(record.losses)
         record.history.append({"epoch": epoch, "loss": loss, "val_cider": score})
         record.losses = []
+        board.write(
+            trainer.step, {"epoch/number": epoch, "epoch/loss": loss, "epoch/validation_cider": score}
+        )
         checkpoint.save(vars(record))
         log.info(
             "epoch %d of %d: loss %.3f, validation CIDEr %.1f, %.1f%% of the time waiting for data",

@@ -54,11 +54,12 @@ def train_model(
     output: Path,
     bundle: Callable[[Path], Mapping[str, str]] = lambda folder: {},
     shape: Shape = ALONE,
+    events: Path | None = None,
 ) -> None:
     """State in the folder `resume` is used only if settings, code and inputs are all the same.
 
     `bundle` puts the model's other files in a folder, and returns their places. An earlier model stays in
-    `output` until the new one is whole.
+    `output` until the new one is whole. Each such training has its own folder for TensorBoard in `events`.
     """
     settings = [keyed_sections(recipe.model_dump()), provenance]
     if (name := recipe.captioner.backend) not in FIRST_SETTINGS:  # so its defaults are in no key
@@ -69,7 +70,7 @@ def train_model(
         log.warning("%s is from other settings, code or inputs, so it is not used; it can be deleted", other)
     with replacing_folder(output) as folder:
         bundled = dict(bundle(folder))
-        weights, description = _train(sources, recipe, state, shape)
+        weights, description = _train(sources, recipe, state, shape, events and events / state.stem[:8])
         revisions = revisions_of(map(read_record, sources.files()))
         write_model(folder, provenance, weights, description | {"files": bundled, "revisions": revisions})
         stop_if_asked()
@@ -77,14 +78,14 @@ def train_model(
 
 
 def _train(
-    sources: Sources, recipe: Recipe, state: Path, shape: Shape
+    sources: Sources, recipe: Recipe, state: Path, shape: Shape, events: Path | None
 ) -> tuple[dict[str, torch.Tensor], dict[str, Any]]:
     if SPECS[recipe.captioner.backend].trains:
         files = {"clips": sources.clips, **sources.by_stage()}
         task = {"sources": files, "recipe": recipe.model_dump(), "state": state}
         with leading(shape, json.dumps(task, default=str)):
             model, examples = start(sources, recipe)
-            record = fit(model, examples, recipe.training, state)
+            record = fit(model, examples, recipe.training, state, events)
         score = record.history[record.best_epoch - 1]["val_cider"]
         log.info("keeping epoch %d, validation CIDEr %.1f", record.best_epoch, score)
         splits = "train", examples.data.checkpoint_split

@@ -111,6 +111,11 @@ class Trainer(Generic[Model]):
             raise KgcapError(f"The loss is {loss} at step {self.step}. Lower `training.learning_rate`.")
         return loss
 
+    @property
+    def rate(self) -> float:
+        """The learning rate of the last step."""
+        return self.settings.learning_rate * rate_factor(self.step - 1, self.steps, self.settings.warmup)
+
     def check_weights(self) -> None:
         """A step's loss is from before its update, so it cannot tell of the last one."""
         if name := not_finite(self.average.state_dict()):
