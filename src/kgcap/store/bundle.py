@@ -23,10 +23,10 @@ def bundle_files(
     places |= {name: f"extractors/{name}/{path.name}" for name, path in external.items()}
     with writing(folder):
         for name, path in made.items():
-            _link(path, folder / places[name])
+            link_file(path, folder / places[name])
         for name, path in external.items():
             for file in _files(path):
-                _link(_copy_once(file, copies), folder / places[name] / file.relative_to(path))
+                link_file(_copy_once(file, copies), folder / places[name] / file.relative_to(path))
     return places
 
 
@@ -46,7 +46,7 @@ def _copy_once(file: Path, copies: Path) -> Path:
     return copy
 
 
-def _link(source: Path, target: Path) -> None:
+def link_file(source: Path, target: Path) -> None:
     target.parent.mkdir(parents=True, exist_ok=True)
     target.unlink(missing_ok=True)
     try:

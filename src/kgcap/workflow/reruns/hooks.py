@@ -41,6 +41,20 @@ def on_nothing_to_do(workflow: Any, tell: Callable[[], None]) -> None:
     workflow.execute = execute_and_tell
 
 
+def add_targets(workflow: Any, more: Callable[[list[str]], list[str]]) -> None:
+    """`more` gets the targets that the user named, which Snakemake tells only after it has read the rules."""
+    execute = workflow.execute
+
+    @wraps(execute)
+    def add_and_execute(*given: Any, **named: Any) -> None:
+        settings = workflow.dag_settings
+        if workflow.is_main_process and (added := more(list(settings.targets))):
+            settings.targets = frozenset([*settings.targets, *added])
+        execute(*given, **named)
+
+    workflow.execute = add_and_execute
+
+
 class Verdict(Reason):
     """A job's reason to run, in which Snakemake's comparisons of times and of its own notes count nothing."""
 
@@ -126,7 +140,10 @@ async def _unfinished(original: Any, dag: Any) -> list[Any]:
 def _start(original: Any, dag: Any, jobs: Any) -> None:
     if keeper := _keeper(dag):
         for job in filter(is_recorded, chain(*(job if job.is_group() else [job] for job in jobs))):
-            keeper.expect(job)
+            try:
+                keeper.expect(job)
+            except KgcapError as error:
+                raise WorkflowError(str(error)) from error
     original(dag, jobs)
 
 

@@ -15,6 +15,7 @@ from kgcap.store.files import writing
 from kgcap.workflow.planning.plan import Plan
 from kgcap.workflow.preflight.assets import NEW_TOKEN
 from kgcap.workflow.reruns.corrections import check_answers, tell_corrections
+from kgcap.workflow.reruns.earlier import keep_earlier
 from kgcap.workflow.reruns.first_release import Metadata, Migration, begin_records
 from kgcap.workflow.reruns.ledger import DECODING, Ledger, Work, changed_settings
 from kgcap.workflow.reruns.releases import DOWNLOADS, RuleCode, code_of
@@ -50,6 +51,8 @@ class Keeper:
         if not (self._workflow.dryrun or self._workflow.touch):
             _usage(job).unlink(missing_ok=True)
             self._as_planned[job] = not _changed_meanwhile(job, self._work(job))
+            if job.rule.name in ("train_model", "predict"):
+                self._keep_earlier(job)
 
     async def record(self, job: Any) -> None:
         """After a job that Snakemake takes to have succeeded."""
@@ -87,6 +90,15 @@ class Keeper:
         files = (file for job in self._workflow.dag.needrun_jobs() if is_ours(job) for file in job.output)
         shown = ("scores.json", "result.json", "report.html")
         return sorted(str(file) for file in map(Path, files) if file.name in shown and file.exists())
+
+    def _keep_earlier(self, job: Any) -> None:
+        work, run = self._work(job), self._plan.runs[job.wildcards.key]
+        record = self._ledger.record_of(work.outputs[0])
+        changed = bool(record and {"step", "settings"} & {*changed_settings(work, record)})
+        if kept := keep_earlier(run, job.rule.name == "train_model", changed, self._ledger.checksum):
+            logger.warning(
+                f"The settings of {run.name} have changed. Its earlier results are kept in {kept}."
+            )
 
     def _why(self, job: Any) -> str:
         if is_recorded(job):

@@ -51,9 +51,7 @@ def _changed_files(output: Path, run: Path, checksum: Checksums, seen: set[Path]
 def _other_settings(scores: Path) -> str | None:
     name = scores.parent.name
     with suppress(KgcapError, KeyError):  # there is no such file, or it is for other runs
-        made = read_json(scores.with_name("run.json"), "run")["configuration"]
-        (before,) = _own_runs(made).values()
-        now = _own_runs(read_config_files([CONFIGURATION]))[name]
+        before, now = scored_run(scores.parent), own_runs(read_config_files([CONFIGURATION]))[name]
         if (before.steps["model"].key, before.settings.decoding) != (
             now.steps["model"].key,
             now.settings.decoding,
@@ -69,6 +67,12 @@ def _other_settings(scores: Path) -> str | None:
     return None
 
 
-def _own_runs(typed: Mapping[str, Any]) -> dict[str, PlannedRun]:
+def scored_run(folder: Path) -> PlannedRun:
+    """As it was configured when it was scored."""
+    (run,) = own_runs(read_json(folder / "run.json", "run")["configuration"]).values()
+    return run
+
+
+def own_runs(typed: Mapping[str, Any]) -> dict[str, PlannedRun]:
     config = load_config(typed, RESOURCES / "presets", str(CONFIGURATION))
     return {name: PlannedRun(name, config.dataset, run, name) for name, run in config.runs.items()}
