@@ -15,8 +15,9 @@ if TYPE_CHECKING:
 
     from kgcap.inference.model import Model
     from kgcap.inference.probe import CatProbe
+    from kgcap.workflow.stored_videos import StoredVideos
 
-__all__ = ["SNAKEFILE", "KgcapError", "load_cat", "load_graph", "load_model"]
+__all__ = ["SNAKEFILE", "KgcapError", "load_cat", "load_graph", "load_model", "load_videos"]
 
 # The command, the Snakefile and every job import this package before any library.
 telemetry.turn_off()
@@ -42,6 +43,13 @@ def load_cat(folder: str | os.PathLike[str]) -> "CatProbe":
     from kgcap.inference.probe import CatProbe
 
     return CatProbe(Path(folder))
+
+
+def load_videos(run: str | os.PathLike[str]) -> "StoredVideos":
+    """The videos behind a run's folder, by id. Each has its features, regions, speech and triples."""
+    from kgcap.workflow.stored_videos import StoredVideos
+
+    return StoredVideos(Path(run))
 
 
 def load_graph(path: str | os.PathLike[str]) -> "networkx.MultiDiGraph":
