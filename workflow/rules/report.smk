@@ -2,12 +2,23 @@ from functools import cache
 
 from kgcap.utils.digests import digest
 from kgcap.workflow.reruns.code import page_digest
-from kgcap.workflow.planning.report import plan_report, report_inputs
+from kgcap.workflow.reruns.hooks import add_targets
+from kgcap.workflow.planning.report import plan_report, report_follows, report_inputs
+
+named_targets = []
+
+
+def following_targets(targets):
+    named_targets.extend(targets)
+    return [layout.REPORT] * report_follows(study, targets)
+
+
+add_targets(workflow, following_targets)
 
 
 @cache
 def report_task():
-    return plan_report(plan, tasks, workflow.dag_settings.targets or ["all"])
+    return plan_report(plan, tasks, named_targets or workflow.dag_settings.targets or ["all"])
 
 
 rule report:

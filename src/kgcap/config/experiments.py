@@ -116,7 +116,7 @@ class Experiment(Section):
 
 class Report(Section):
     by_default: bool = False
-    """Make the report when no target is named."""
+    """Make the report when no target is named, and after an experiment of your own."""
     clips: int = Field(default=4000, ge=0, le=50_000)
     """The most clips of each dataset in the gallery."""
     frames: int = Field(default=3, ge=0, le=10)

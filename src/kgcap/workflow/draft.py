@@ -11,7 +11,7 @@ from kgcap.data.datasets.videos import list_videos
 from kgcap.data.media.container import BadVideo
 from kgcap.data.media.video import SampledVideo
 from kgcap.errors import KgcapError
-from kgcap.evaluation.report.gallery import LONG_SIDE, inline_picture
+from kgcap.evaluation.report.inline import LONG_SIDE, inline_picture
 from kgcap.evaluation.report.pages import write_page
 from kgcap.inference.model import Model
 from kgcap.store.files import read_json, replacing, write_json

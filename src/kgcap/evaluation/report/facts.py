@@ -1,44 +1,44 @@
 """The report's own tables: runs, time and memory, skipped videos and graphs."""
 
 from collections import Counter, defaultdict
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from kgcap.evaluation.experiments.comparison import show
 from kgcap.evaluation.experiments.tables import Table
-from kgcap.evaluation.experiments.tasks import ReportTask
+from kgcap.evaluation.report.boards import Board
+from kgcap.evaluation.report.task import ReportTask
 from kgcap.evaluation.scoring.display import LABELS
-from kgcap.evaluation.scoring.resampling import METRICS, estimate
 from kgcap.store.files import read_json
 from kgcap.store.graphs import read_graph
-from kgcap.store.sums import read_sums
 
-SHOWN = ("bleu4", "meteor", "rouge_l", "cider")
+SHOWN = ("cider", "bleu4", "meteor", "rouge_l")
 NAMED = 200  # skipped videos and clips of one stage
 
 
-def run_table(task: ReportTask) -> Table:
-    groups, notes = (
-        [],
-        ["Micro level, with 95% intervals over videos. Each run's run.json has its configuration."],
-    )
-    for name, run in task.runs.items():
-        scores, made = (
-            read_json(run.folder / "scores.json", "scores"),
-            read_json(run.folder / "run.json", "run"),
-        )
-        sums, label = [read_sums(run.folder / "videos.h5", "micro")], task.labels[name]
-        cells = [show(estimate(sums, METRICS[metric])) for metric in SHOWN]
-        groups.append([["\n".join(dict.fromkeys([name, label])), str(made["seed"]), *cells]])
-        notes += [f"{run.dataset}, {run.split}: {note}" for note in [scores["signature"], *scores["notes"]]]
-        notes.append(
-            "Trained with Python {python}, kgcap {kgcap} and PyTorch {torch}.".format_map(made["versions"])
-        )
-    header = ["Run", "Seed", *(LABELS[metric] for metric in SHOWN)]
-    return Table("Runs", header, groups, 1, notes=list(dict.fromkeys(notes)))
+def run_table(boards: Sequence[Board]) -> Table:
+    groups, notes = [], ["Each folder's run.json has a configuration that repeats the run."]
+    for system in (system for board in boards for system in board.systems):
+        group: list[list[str]] = []
+        groups.append(group)
+        for scores, run in ((output.record, output.files) for output in system.outputs if output.files):
+            made, model = (
+                read_json(run.folder / "run.json", "run"),
+                read_json(run.model / "model.json", "model"),
+            )
+            kept = f"{model['best_epoch']} of {len(model['history'])}" if model["history"] else ""
+            cells = ["" if scores[metric] is None else f"{scores[metric]:.1f}" for metric in SHOWN]
+            group.append([system.name, str(run.folder), str(made["seed"]), kept, *cells])
+            notes.append(
+                "Trained with Python {python}, kgcap {kgcap} and PyTorch {torch}.".format_map(
+                    made["versions"]
+                )
+            )
+    header = ["Run", "Folder", "Seed", "Kept epoch", *(LABELS[metric] for metric in SHOWN)]
+    return Table("Runs", header, groups, 2, notes=list(dict.fromkeys(notes)))
 
 
 def usage_table(task: ReportTask) -> Table:
@@ -56,13 +56,13 @@ def usage_table(task: ReportTask) -> Table:
             seconds = [job["seconds"] for job in jobs]
             times = map(_duration, [sum(seconds), max(seconds), sum(job["cpu_seconds"] for job in jobs)])
             memory = f"{max(job['peak_bytes'] for job in jobs) / 2**30:.2f} GiB"
-            group.append(["" if group else dataset, rule, f"{len(jobs):,}", *times, memory])
+            group.append([rule, dataset, f"{len(jobs):,}", *times, memory])
         groups.append(group)
     notes = [
         "Of each job's last run. CPU time includes starting Python, and the other times do not. Memory is "
         "that of the largest process, without a GPU's. A resumed training counts only its last part."
     ] + [f"{unrecorded:,} jobs have no record in results/logs."] * bool(unrecorded)
-    header = ["Dataset", "Rule", "Jobs", "Total time", "Longest job", "CPU time", "Peak memory"]
+    header = ["Rule", "Dataset", "Jobs", "Total time", "Longest job", "CPU time", "Peak memory"]
     return Table("Time and memory", header, groups, 2, notes=notes)
 
 
@@ -77,7 +77,7 @@ def skipped_tables(task: ReportTask) -> list[Table]:
                 [[*where, f"{report['read']:,}", f"{len(report['videos']):,}", f"{len(report['clips']):,}"]]
             )
             named = [*report["videos"].items(), *report["clips"].items()]
-            causes += [[[*where, name, cause]] for name, cause in named[:NAMED]]
+            causes += [[[name, *where, cause]] for name, cause in named[:NAMED]]
             notes += [f"The first {NAMED} of {len(named):,} are shown. {path} has all."] * (
                 len(named) > NAMED
             )
@@ -85,18 +85,18 @@ def skipped_tables(task: ReportTask) -> list[Table]:
         Table("Skipped", ["Dataset", "Stage", "Videos read", "Videos skipped", "Clips skipped"], counts, 2)
     ]
     return tables + [
-        Table("Causes", ["Dataset", "Stage", "Video or clip", "Cause"], causes, 4, notes=notes)
+        Table("Causes", ["Video or clip", "Dataset", "Stage", "Cause"], causes, 4, notes=notes)
     ] * bool(causes)
 
 
 def graph_table(task: ReportTask) -> Table:
     graphs = {
-        path: [run.dataset, f"{kind}\n{path.stem}"]
-        for run in task.runs.values()
+        path: [f"{kind}\n{path.stem}", run.dataset]
+        for run in task.runs
         for kind in ("general", "specific")
         for path in run.stages.get(f"{kind}_graph", [])
     }
-    header = ["Dataset", "Graph", "Commonest relations", "Heaviest edges", "Nodes", "Edges"]
+    header = ["Graph", "Dataset", "Commonest relations", "Heaviest edges", "Nodes", "Edges"]
     return Table("Graphs", header, [[[*where, *_describe(path)]] for path, where in graphs.items()], 4)
 
 

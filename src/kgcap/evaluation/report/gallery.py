@@ -1,85 +1,137 @@
-"""The gallery's data: each scored clip with what the stages found in it and what each run wrote."""
+"""The gallery's data: each clip with what each run wrote, its score, and what that run read."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
-from io import BytesIO
-from typing import Any
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, NamedTuple
 
-from PIL import Image
-
-from kgcap.evaluation.experiments.evidence import Evidence, Shot, predictions
-from kgcap.evaluation.experiments.tasks import ReportTask, RunFiles
-from kgcap.evaluation.report.inline import data_address
-from kgcap.store.clips import Clip, read_clips
+from kgcap.evaluation.experiments.evidence import Evidence
+from kgcap.evaluation.experiments.tasks import RunFiles
+from kgcap.evaluation.report.boards import Board, Output
+from kgcap.evaluation.report.inline import inline_picture
+from kgcap.store.clips import Clip
+from kgcap.store.files import read_json
 from kgcap.utils.progress import progress
 from kgcap.utils.spacing import evenly
 
-LONG_SIDE, QUALITY = 224, 45  # of a frame
-TRIPLES = 20
+TRIPLES = 30  # of a clip
 
-Written = Mapping[int, Mapping[str, Mapping[str, Any]]]  # by a run's number, then by clip
+Stages = tuple[tuple[str, tuple[Path, ...]], ...]
 
 
-def gallery(task: ReportTask) -> dict[str, Any]:
-    datasets: dict[str, dict[int, RunFiles]] = defaultdict(dict)
-    for number, run in enumerate(task.runs.values()):
-        datasets[run.dataset][number] = run
-    clips, total = [], 0
-    leads: dict[str, str] = {}
-    memories: dict[str, str] = {}
-    for dataset, runs in datasets.items():
-        written = {number: predictions(run) for number, run in runs.items()}
-        captioned = set().union(*written.values())
-        scored = [clip for clip in read_clips(next(iter(runs.values())).clips) if clip.id in captioned]
-        evidence = Evidence(list(runs.values()))
-        leads[dataset], total = task.labels[evidence.lead.name], total + len(scored)
-        if evidence.remembering:
-            memories[dataset] = task.labels[evidence.remembering.name]
-        for index in progress(evenly(len(scored), task.clips).tolist(), "clips"):
-            clips.append({"dataset": dataset} | _clip(scored[index], evidence, written, task.frames))
+class Source(NamedTuple):
+    """Stored files, and the numbers of the runs that read just these."""
+
+    evidence: Evidence
+    runs: list[int]
+
+
+def _triples(evidence: Evidence, clip: Clip) -> dict[str, Any] | None:
+    triples = evidence.triples(clip)
+    return {"first": triples[:TRIPLES], "total": len(triples)} if triples else None
+
+
+# Each part of a clip: the stages that may hold it, of which a run's first counts, and how it is read.
+PARTS: dict[str, tuple[tuple[str, ...], Callable[[Evidence, Clip], Any]]] = {
+    "transcript": (("masked", "transcripts"), Evidence.transcript),
+    "speech": (("masked", "transcripts"), Evidence.transcript),  # that reaches the model through other stages
+    "objects": (("regions",), Evidence.objects),
+    "triples": (("knowledge",), _triples),
+    "memory": (("memory",), Evidence.remembered),
+}
+
+
+def gallery(board: Board, limit: int, frames: int = 0) -> dict[str, Any]:
+    """A clip's parts are lists with an entry for each of that part's `sources`."""
+    outputs = board.outputs
+    runs = {number: output.files for number, output in enumerate(outputs) if output.files}
+    sources = {part: _sources(_holding(runs, part)) for part in PARTS}
+    views = _sources(_viewing(runs)) if frames else []
+    scored = [clip for clip in board.clips if any(clip.id in output.captions for output in outputs)]
+    clips = []
+    for clip in progress([scored[index] for index in evenly(len(scored), limit)], "clips"):
+        parts = {
+            part: [PARTS[part][1](each.evidence, clip) for each in own]
+            for part, own in sources.items()
+            if own
+        }
+        clips.append(_written(clip, outputs) | parts | _frames(clip, views, frames))
     return {
-        "runs": [task.labels[name] for name in task.runs],
-        "leads": leads,
-        "memories": memories,
-        "total": total,
+        "title": board.title,
+        "unit": board.unit,
+        "runs": [{"id": output.id, "label": output.label} for output in outputs],
+        "sources": {part: [each.runs for each in own] for part, own in (sources | {"frames": views}).items()},
+        "total": len(scored),
         "clips": clips,
     }
 
 
-def _clip(clip: Clip, evidence: Evidence, written: Written, frames: int) -> dict[str, Any]:
-    entries = {number: own[clip.id] for number, own in written.items() if clip.id in own}
+def _written(clip: Clip, outputs: Sequence[Output]) -> dict[str, Any]:
+    """Each distinct caption has its score and its runs."""
+    captions, concepts = defaultdict(list), defaultdict(list)
+    for number, output in enumerate(outputs):
+        if clip.id in output.captions:
+            captions[output.captions[clip.id], round(output.ciders[clip.id], 1)].append(number)
+        if clip.id in output.concepts:
+            concepts[output.concepts[clip.id]].append(number)
     return {
         "id": clip.id,
         "start": clip.start,
         "end": clip.end,
         "references": clip.captions,
-        "captions": _gather({number: entry["caption"] for number, entry in entries.items()}),
-        "concepts": _gather(
-            {number: ", ".join(entry.get("concepts", [])) for number, entry in entries.items()}
-        ),
-        "transcript": evidence.transcript(clip),
-        "objects": evidence.objects(clip),
-        "triples": evidence.triples(clip)[:TRIPLES],
-        "memory": evidence.remembered(clip),
-        "frames": [_frame(shot) for shot in evidence.shots(clip, frames)],
+        "captions": [[text, score, numbers] for (text, score), numbers in captions.items()],
+        "concepts": list(concepts.items()),
     }
 
 
-def _gather(texts: Mapping[int, str]) -> Sequence[tuple[str, list[int]]]:
-    """Each distinct text with the runs that wrote it."""
-    runs = defaultdict(list)
-    for number, text in texts.items():
-        if text:
-            runs[text].append(number)
-    return list(runs.items())
+def _frames(clip: Clip, views: Sequence[Source], count: int) -> dict[str, Any]:
+    """Detectors that looked at the same frame share its picture."""
+    pictures: dict[tuple[str, float], int] = {}
+    frames: list[list[dict[str, Any]]] = []
+    for view in views:
+        frames.append([])
+        for picture, time, boxes in view.evidence.shots(clip, count):
+            shape = round(picture.width / picture.height, 3)
+            number = pictures.setdefault((inline_picture(picture), shape), len(pictures))
+            frames[-1].append({"picture": number, "time": time, "boxes": boxes})
+    return {"pictures": list(pictures), "frames": frames}
 
 
-def _frame(shot: Shot) -> dict[str, Any]:
-    return {"picture": inline_picture(shot.picture), "time": shot.time, "boxes": shot.boxes}
+def _holding(runs: Mapping[int, RunFiles], part: str) -> Iterable[tuple[int, RunFiles]]:
+    """The runs that have the part, each with no stage but the one that holds it."""
+    for number, run in runs.items():
+        if not (stage := next((stage for stage in PARTS[part][0] if stage in run.stages), None)):
+            continue
+        if part in ("transcript", "speech"):
+            reads = read_json(run.model / "model.json", "model").get("reads", ["transcripts"])
+            if ("transcripts" in reads) != (part == "transcript"):
+                continue
+        yield number, replace(run, stages={stage: run.stages[stage]})
 
 
-def inline_picture(picture: Image.Image) -> str:
-    picture.thumbnail((LONG_SIDE, LONG_SIDE))
-    encoded = BytesIO()
-    picture.save(encoded, "WEBP", quality=QUALITY, method=2)
-    return data_address(encoded.getvalue(), "webp")
+def _viewing(runs: Mapping[int, RunFiles]) -> Iterable[tuple[int, RunFiles]]:
+    """Each run with its regions and pictures. One that has no pictures borrows the first that there are."""
+    kinds = "frames", "dense_frames"
+    spare = next(
+        ({kind: run.stages[kind]} for kind in kinds for run in runs.values() if kind in run.stages), {}
+    )
+    for number, run in sorted(runs.items(), key=lambda pair: "regions" not in pair[1].stages):
+        own = {"frames": run.stages["frames"]} if "frames" in run.stages else spare
+        if own:
+            yield (
+                number,
+                replace(
+                    run, stages=own | {name: run.stages[name] for name in {"regions"} & run.stages.keys()}
+                ),
+            )
+
+
+def _sources(runs: Iterable[tuple[int, RunFiles]]) -> list[Source]:
+    sources: dict[Stages, Source] = {}
+    for number, run in runs:
+        key = tuple((stage, tuple(files)) for stage, files in run.stages.items())
+        if key not in sources:
+            sources[key] = Source(Evidence([run]), [])
+        sources[key].runs.append(number)
+    return list(sources.values())

@@ -1,142 +1,151 @@
-"use strict";
-// Only one page of clips is in the document at a time. Text from the data is only ever set as text.
+// The gallery's state is its address: the controls write it, and both they and the list are set from it.
+// Only one page of clips is in the document at a time.
 const PAGE = 20;
-const WEAK = 0.3;
-const COLOURS = ["#1f77b4", "#c75b00", "#227d22", "#d62728", "#7d4fa8", "#8c564b"];
 const byId = (id) => document.getElementById(id);
 const data = JSON.parse(byId("data").textContent);
-const fold = (text) => text.normalize("NFC").toLowerCase();
-let found = data.clips;
-let first = 0;
+const CONTROLS = ["search", "field", "board", "run", "against", "order"];
+const readOf = (...parts) => (clip, view) =>
+  parts.flatMap((part) => partOf(clip, part, view).flatMap(([value]) => READ[part][1](value)));
+const isRead = (...parts) => (board) => parts.some((part) => board.sources[part].length);
 
-function make(tag, className, ...children) {
-  const element = document.createElement(tag);
-  if (className) element.className = className;
-  element.append(...children);
-  return element;
-}
-
-// Captions or concepts, each with its runs, of the chosen run alone if there is one.
-function ofRun(entries) {
-  const run = byId("run").value;
-  if (run === "") return entries;
-  return entries.filter(([, runs]) => runs.includes(Number(run))).map(([text]) => [text, [Number(run)]]);
-}
-
+// Where to search: its name, a clip's texts there, and whether a board has any.
 const FIELDS = {
-  id: (clip) => [clip.id, clip.dataset],
-  captions: (clip) => ofRun(clip.captions).map(([text]) => text),
-  references: (clip) => clip.references,
-  transcript: (clip) => [clip.transcript],
-  objects: (clip) => clip.objects,
-  triples: (clip) => clip.triples.map(([text]) => text),
-  memory: (clip) => clip.memory.map(([text]) => text),
-  concepts: (clip) => ofRun(clip.concepts).map(([text]) => text),
+  id: ["in names", (clip) => [clip.id]],
+  captions: ["in captions", (clip, view) => ofChosen(clip.captions.map(([text, , runs]) => [text, runs]), view).map(([text]) => text)],
+  references: ["in references", (clip) => clip.references],
+  transcript: ["in transcripts", readOf("transcript", "speech"), isRead("transcript", "speech")],
+  objects: ["in objects", readOf("objects"), isRead("objects")],
+  triples: ["in triples", readOf("triples"), isRead("triples")],
+  memory: ["in remembered captions", readOf("memory"), isRead("memory")],
+  concepts: ["in concepts", (clip, view) => ofChosen(clip.concepts, view).map(([text]) => text), (board) => board.clips.some((clip) => clip.concepts.length)],
 };
 
-function search() {
-  const words = fold(byId("search").value).split(/\s+/).filter(Boolean);
-  const field = byId("field").value;
-  const readers = field === "all" ? Object.values(FIELDS) : [FIELDS[field]];
-  found = data.clips.filter((clip) => {
-    const text = words.length ? fold(readers.flatMap((read) => read(clip)).join("\n")) : "";
-    return ofRun(clip.captions).length && words.every((word) => text.includes(word));
-  });
-  show(0);
-}
+let shown = null; // the query string that is on display
+let page = 1;
+let typing = false; // whether the last entry of the history is a search that is being typed
 
-function frame({ picture, time, boxes }) {
-  const image = Object.assign(new Image(), { src: picture, alt: "A frame of the clip" });
-  const drawn = boxes.map(([label, score, [left, top, right, bottom]], index) => {
-    const box = make("div", index && score < WEAK ? "box weak" : "box", make("span", "", `${label} ${score}`));
-    const edges = { left, top, width: right - left, height: bottom - top };
-    for (const [name, share] of Object.entries(edges)) box.style[name] = `${100 * share}%`;
-    box.style.setProperty("--colour", COLOURS[index % COLOURS.length]);
-    return box;
-  });
-  const caption = make("figcaption", "quiet", time === null ? "" : `${time.toFixed(1)} s`);
-  return make("figure", "", make("div", "frame", image, ...drawn.reverse()), caption);
-}
-
-// A heading and a list, whose tail is folded away. An empty list gives nothing.
-function listed(heading, items, shown, tag = "ul") {
-  if (!items.length) return [];
-  const list = (part, start) => Object.assign(make(tag, "", ...part), { start });
-  const parts = [make("h4", "", heading), list(items.slice(0, shown), 1)];
-  if (items.length > shown) {
-    const summary = make("summary", "", `${items.length - shown} more`);
-    parts.push(make("details", "", summary, list(items.slice(shown), shown + 1)));
+// Choose `value`, or else the first option. `options`, if given, are pairs of a value and a text.
+function choose(id, value, options) {
+  const select = byId(id);
+  const listed = JSON.stringify(options);
+  if (options && select.listed !== listed) {
+    select.replaceChildren(...options.map(([own, text]) => new Option(text, own)));
+    select.listed = listed;
   }
-  return parts;
+  select.selectedIndex = Math.max(0, [...select.options].findIndex((option) => option.value === value && !option.disabled));
+  return select.value;
 }
 
-function written([text, runs]) {
-  const names = runs.map((run) => data.runs[run]).join("; ");
-  const summary = make("summary", "", `${runs.length} runs`);
-  const by = runs.length > 2 ? make("details", "quiet", summary, names) : make("div", "quiet", names);
-  return make("li", "", make("span", "written", text), by);
+// Sets the controls, and returns what they then say.
+function restore(state) {
+  const board = data.boards[Number(choose("board", state.get("board"), data.boards.map(({ title }, number) => [number || "", title])))];
+  const runs = board.runs.map(({ id, label }) => [id, label]);
+  const run = choose("run", state.get("run"), [["", "all"], ...runs]);
+  const against = choose("against", run && state.get("against"), [["", "none"], ...runs.filter(([id]) => id !== run)]);
+  byId("against").disabled = !run || runs.length < 2;
+  for (const option of [...byId("order").options].slice(3)) option.disabled = !against;
+  const fields = Object.entries(FIELDS).filter(([, [, , has]]) => has?.(board) ?? true);
+  const field = choose("field", state.get("field"), [["", "everywhere"], ...fields.map(([name, [text]]) => [name, text])]);
+  const search = state.get("search") ?? "";
+  if (byId("search").value !== search) byId("search").value = search;
+  byId("weak").checked = state.has("weak");
+  byId("weak").parentElement.hidden = !(board.sources.objects.length && board.sources.frames.length);
+  const patterns = parseQuery(search);
+  return {
+    board,
+    chosen: [run, against].filter(Boolean).map((id) => runs.findIndex(([own]) => own === id)),
+    order: choose("order", state.get("order")),
+    weak: state.has("weak"),
+    patterns,
+    readers: fields.filter(([name]) => !field || name === field).map(([, [, texts]]) => texts),
+    mark: (name, text) => marked(text, !field || name === field ? patterns : []),
+  };
 }
 
-function triple([text, graph, cosine]) {
-  const rank = cosine === null ? "by weight" : cosine.toFixed(2);
-  return make("li", "", text, make("span", "quiet", ` ${graph}, ${rank}`));
-}
-
-function remembered([text, nearness]) {
-  return make("li", "", text, make("span", "quiet", ` ${nearness.toFixed(2)}`));
-}
-
-function card(clip) {
-  const end = clip.end === null ? "the end" : `${clip.end} s`;
-  const span = clip.start === null && clip.end === null ? "" : `, ${clip.start ?? 0} s to ${end}`;
-  const prose = (heading, text) => (text ? [make("h4", "", heading), make("p", "", text)] : []);
-  const read = [
-    ...prose("Transcript", clip.transcript),
-    ...prose("Objects", clip.objects.join(", ")),
-    ...listed("Triples", clip.triples.map(triple), 4, "ol"),
-  ];
-  if (read.length) read.push(make("p", "quiet", `As read by ${data.leads[clip.dataset]}`));
-  if (clip.memory.length) {
-    read.push(...listed("Remembered captions", clip.memory.map(remembered), 5, "ol"));
-    read.push(make("p", "quiet", `With their nearness, from the memory of ${data.memories[clip.dataset]}`));
-  }
-  const columns = [
-    listed("Captions", ofRun(clip.captions).map(written), 6),
-    [
-      ...listed("References", clip.references.map((text) => make("li", "reference", text)), 5),
-      ...listed("Concepts", ofRun(clip.concepts).map(written), 1),
-    ],
-    read,
-  ];
-  return make(
-    "article",
-    "",
-    make("h3", "", make("span", "name", clip.id), make("span", "quiet", ` ${clip.dataset}${span}`)),
-    make("div", "frames", ...clip.frames.map(frame)),
-    make("div", "columns", ...columns.map((parts) => make("div", "", ...parts))),
+function find(view) {
+  const { board, chosen, order, patterns, readers } = view;
+  const clips = board.clips.filter(
+    (clip) =>
+      chosen.every((run) => scoreOf(clip, run) !== undefined) &&
+      (!patterns.length || hasAll(readers.flatMap((texts) => texts(clip, view)), patterns)),
   );
+  if (!order) return clips;
+  const score = (clip) => (chosen.length ? scoreOf(clip, chosen[0]) : meanScore(clip));
+  const key = ["low", "high"].includes(order) ? score : (clip) => score(clip) - scoreOf(clip, chosen[1]);
+  const sign = ["low", "behind"].includes(order) ? 1 : -1;
+  return clips.map((clip) => [sign * key(clip), clip]).sort((a, b) => a[0] - b[0]).map(([, clip]) => clip);
 }
 
-function show(from) {
-  first = from;
-  const page = found.slice(first, first + PAGE);
-  const [low, high, all] = [first + 1, first + page.length, found.length].map((n) => n.toLocaleString("en"));
-  byId("clips").replaceChildren(...page.map(card));
-  byId("count").textContent = page.length ? `${low} to ${high} of ${all}` : "No clip matches";
-  byId("previous").disabled = first === 0;
-  byId("next").disabled = first + PAGE >= found.length;
+function render(query) {
+  shown = query;
+  const state = new URLSearchParams(query);
+  const view = restore(state);
+  const { board } = view;
+  const found = find(view);
+  const pages = Math.max(1, Math.ceil(found.length / PAGE));
+  page = Math.min(Math.max(1, parseInt(state.get("page")) || 1), pages);
+  const first = (page - 1) * PAGE;
+  const clips = found.slice(first, first + PAGE);
+  byId("clips").replaceChildren(...clips.map((clip) => card(clip, view)));
+  byId("count").textContent = clips.length ? `${figures(first + 1)} to ${figures(first + clips.length)} of ${figures(found.length)}` : `No ${board.unit} matches`;
+  byId("sample").textContent = board.clips.length < board.total ? `The gallery holds ${figures(board.clips.length)} of ${figures(board.total)} ${board.unit}s, evenly spread.${data.raise}` : "";
+  byId("previous").disabled = page === 1;
+  byId("next").disabled = byId("more").hidden = page === pages;
 }
 
-function on(id, event, act) {
-  byId(id).addEventListener(event, () => {
-    act();
-    if (byId("gallery").getBoundingClientRect().top < 0) byId("gallery").scrollIntoView();
+function go(query, replace = false) {
+  try {
+    history[replace ? "replaceState" : "pushState"](null, "", `${location.pathname}${query}#gallery`);
+  } catch {
+    // A page in a sandboxed frame has no history, and works without.
+  }
+  render(query);
+}
+
+function queryOfControls(wanted = 1) {
+  const entries = CONTROLS.map((id) => [id, byId(id).value]);
+  const state = new URLSearchParams([...entries, ["weak", byId("weak").checked ? "1" : ""], ["page", wanted > 1 ? wanted : ""]].filter(([, value]) => value));
+  return `${state}` && `?${state}`;
+}
+
+function turn(by) {
+  typing = false;
+  go(queryOfControls(page + by));
+}
+
+function follow() {
+  typing = false;
+  if (location.search !== shown) render(location.search);
+}
+
+if (data.boards.length) {
+  byId("controls").addEventListener("submit", (event) => event.preventDefault());
+  byId("controls").addEventListener("input", ({ target }) => {
+    // A second run is chosen to see where they differ.
+    if (target.id === "against" && target.value && !byId("order").value) byId("order").value = "behind";
+    go(queryOfControls(target.id === "weak" ? page : 1), typing && target.id === "search");
+    typing = target.id === "search";
   });
+  byId("search").addEventListener("change", () => (typing = false));
+  byId("previous").addEventListener("click", () => turn(-1));
+  byId("next").addEventListener("click", () => turn(1));
+  byId("more").addEventListener("click", () => {
+    turn(1);
+    byId("previous").focus();
+    byId("gallery").scrollIntoView();
+  });
+  for (const link of document.querySelectorAll(".to-gallery")) {
+    link.addEventListener("click", (event) => {
+      if (event.ctrlKey || event.metaKey || event.shiftKey) return;
+      event.preventDefault();
+      typing = false;
+      go(new URL(link.href).search);
+      byId("gallery").scrollIntoView();
+      byId("run").focus({ preventScroll: true });
+    });
+  }
+  addEventListener("popstate", follow);
+  follow();
+} else {
+  byId("gallery").hidden = true;
 }
-
-byId("run").append(...data.runs.map((name, run) => new Option(name, run)));
-for (const id of ["search", "field", "run"]) on(id, "input", search);
-on("previous", "click", () => show(first - PAGE));
-on("next", "click", () => show(first + PAGE));
-byId("weak").addEventListener("input", (event) => byId("clips").classList.toggle("with-weak", event.target.checked));
-search();

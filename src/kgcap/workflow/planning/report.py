@@ -1,18 +1,27 @@
 """What the report covers: the file's `runs`, and the experiments that are asked for or have been made."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from pathlib import Path
 
 from kgcap.config.experiments import UNTRAINED
-from kgcap.evaluation.experiments.tasks import ReportTask
+from kgcap.evaluation.report.task import ReportTask, Setup
+from kgcap.utils.digests import digest
 from kgcap.workflow.planning import layout
+from kgcap.workflow.planning.differences import distinguishing, settings_of
 from kgcap.workflow.planning.experiments import ExperimentTasks, result, run_files
 from kgcap.workflow.planning.plan import Plan
-from kgcap.workflow.planning.study import PlannedRun
+from kgcap.workflow.planning.study import PlannedRun, Study
+
+
+def report_follows(study: Study, targets: Collection[str]) -> bool:
+    """Whether the report is made unasked: with `by_default`, after one of the user's own experiments."""
+    named = {"all", "report", layout.REPORT} & {*targets}
+    return study.options.report.by_default and not named and any(name in targets for name in _own(study))
 
 
 def plan_report(plan: Plan, tasks: ExperimentTasks, targets: Collection[str]) -> ReportTask:
+    """`targets` are those that the user named."""
     study, asked = plan.study, set(targets)
     if "paper" in asked or ("all" in asked and not study.own):
         asked.update(study.published)
@@ -21,25 +30,26 @@ def plan_report(plan: Plan, tasks: ExperimentTasks, targets: Collection[str]) ->
     trained = [tasks.task(name) for name in names if study.experiments[name].kind not in UNTRAINED]
 
     own = study.own if study.named or not names else []
-    labels = {run.name: run.name for run in plan.require(own)}
-    groups = {"Runs": {name: [name] for name in own}}
+    if report_follows(study, targets):  # it starts no run that nobody asked for
+        own = [name for name in own if Path(plan.runs[name].folder, "scores.json").exists()]
+    titles = defaultdict(list, {run.name: [run.name] for run in plan.require(own)})
+    groups = {"Runs": {name: [tasks.files(plan.runs[name], ())] for name in own}}
     for task in sorted(trained, key=lambda task: len(task.ran) == 1):  # ablations name a run best
-        groups[task.title] = {entry.title: [run.name for run in entry.runs] for entry in task.ran}
+        groups[task.name] = {entry.title: entry.runs for entry in task.ran}
         for entry in task.ran:
             for run in entry.runs:
-                seed = plan.runs[run.name].settings.training.seed
-                labels.setdefault(run.name, f"{task.name}: {entry.title}, seed {seed}")
+                titles[run.name].append(f"{task.name}: {entry.title}")
 
-    runs = {name: tasks.files(plan.runs[name]) for name in labels}
+    setups = list(_setups(plan, tasks, titles))
     logs, skipped = defaultdict[str, list[Path]](list), defaultdict[str, list[Path]](list)
-    for name, run in runs.items():
-        logs[run.dataset] += map(Path, _logs(plan, plan.runs[name]))
+    for run in (run for setup in setups for run in setup.runs):
+        logs[run.dataset] += map(Path, _logs(plan, plan.runs[run.name]))
         skipped[run.dataset] += run.stages["skipped"]
     return ReportTask(
-        runs,
-        labels,
+        setups,
         groups,
         folders,
+        [name for name in _own(study) if name not in names],
         {dataset: _distinct(files) for dataset, files in logs.items()},
         {dataset: _distinct(files) for dataset, files in skipped.items()},
         **study.options.report.model_dump(exclude={"by_default"}),
@@ -48,9 +58,29 @@ def plan_report(plan: Plan, tasks: ExperimentTasks, targets: Collection[str]) ->
 
 def report_inputs(task: ReportTask) -> list[str]:
     files = [folder / "result.json" for folder in task.experiments]
-    for run in task.runs.values():
+    for run in task.runs:
         files += [*run_files(run), *(file for own in run.stages.values() for file in own)]
     return [str(file) for file in _distinct(files)]
+
+
+def _own(study: Study) -> list[str]:
+    return [name for name in study.experiments if name not in study.builtin]
+
+
+def _setups(plan: Plan, tasks: ExperimentTasks, titles: Mapping[str, list[str]]) -> Iterator[Setup]:
+    """`titles` has each run's names. A second run with the same settings and seed is no further seed."""
+    boards: dict[tuple[str, str], dict[str, dict[int, PlannedRun]]] = defaultdict(lambda: defaultdict(dict))
+    for run in (plan.runs[name] for name in titles):
+        board, seed = boards[run.dataset.name, run.settings.decoding.split], run.settings.training.seed
+        key = digest(settings_of(run) | {"training.seed": None})
+        board[run.name if seed in board[key] else key][seed] = run
+    for board in boards.values():
+        alike = [[seeds[seed] for seed in sorted(seeds)] for seeds in board.values()]
+        told = distinguishing([settings_of(runs[0]) | {"training.seed": None} for runs in alike])
+        for runs, settings in zip(alike, told, strict=True):
+            names = dict.fromkeys(title for run in runs for title in titles[run.name])
+            name, *aliases = sorted(names, key=lambda title: title not in plan.study.own)
+            yield Setup(name, settings, aliases, [tasks.files(run) for run in runs])
 
 
 def _made(plan: Plan, tasks: ExperimentTasks, name: str) -> bool:

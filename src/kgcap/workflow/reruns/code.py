@@ -46,8 +46,9 @@ def code_digests(path: Path, name: str) -> dict[str, str]:
 
 
 def page_digest() -> str:
-    """Of the report's template, style and script."""
-    return digest([file_digest(path) for path in sorted(SOURCE.glob("kgcap/evaluation/report/page.*"))])
+    """Of the report's templates, style and scripts."""
+    files = sorted(SOURCE.glob("kgcap/evaluation/report/*.*"))
+    return digest([file_digest(path) for path in files if path.suffix in (".html", ".css", ".js")])
 
 
 def reachable(names: Iterable[str]) -> dict[str, Path]:
