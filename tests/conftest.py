@@ -11,7 +11,7 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 
 # The folders whose tests share a costly fixture, and those of the slowest tests, from the slowest down.
-TOGETHER = ("cli", "scoring")
+TOGETHER = ("cli", "scoring", "report")
 SLOWEST = ("cli", "workflow", "reruns", "upgrade", "scoring", "cluster", "regions", "training", "weights")
 
 

@@ -9,13 +9,14 @@ from kgcap.store.predictions import write_predictions
 from kgcap.store.run import write_run
 
 
-def made_run(folder, name, captions, stages=None, format="table", training=1, split="test"):
+def made_run(folder, name, captions, stages=None, format="table", training=1, split="test", seed=0):
     """`captions` pairs clips of `folder`'s clips.parquet with their predictions."""
     own, clips = folder / name, folder / "clips.parquet"
     history = [{"epoch": epoch, "loss": 1 / epoch, "val_cider": float(np.log(epoch))} for epoch in (1, 2, 3)]
     description = {
-        "recipe": {"training": {"seed": 0}},
+        "recipe": {"training": {"seed": seed}},
         "history": history,
+        "best_epoch": 2,
         "videos": {"train": training},
         "versions": dict.fromkeys(["python", "kgcap", "torch"], "1"),
     }

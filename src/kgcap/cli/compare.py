@@ -41,6 +41,12 @@ def register(subparsers: "argparse._SubParsersAction[argparse.ArgumentParser]") 
     )
     add_options(parser)
     parser.add_argument("--clips", type=Path, metavar="FILE", help="write each clip's scores there, as CSV")
+    parser.add_argument(
+        "--report",
+        type=Path,
+        metavar="FILE",
+        help="write a page there, with a ranking and each clip, as HTML",
+    )
     forms = parser.add_mutually_exclusive_group()
     for form, said in FORMS.items():
         forms.add_argument(f"--{form}", dest="form", action="store_const", const=form, help=f"print {said}")
@@ -52,8 +58,16 @@ def run(arguments: argparse.Namespace) -> None:
 
     systems, names = arguments.systems, arguments.names
     read = [*systems, *arguments.references, *(arguments.training or ())]
-    if arguments.clips and arguments.clips.resolve() in {path.resolve() for path in read}:
-        raise KgcapError(f"--clips would overwrite {arguments.clips}, which is read. Name a new file.")
+    taken = dict.fromkeys((path.resolve() for path in read), "is read")
+    for option, path in {"--clips": arguments.clips, "--report": arguments.report}.items():
+        if path and path.resolve() in taken:
+            raise KgcapError(
+                f"{option} would overwrite {path}, which {taken[path.resolve()]}. Name a new file."
+            )
+        if path and path.is_dir():
+            raise KgcapError(f"{option} needs a file's name, and {path} is a folder.")
+        if path:
+            taken[path.resolve()] = f"{option} writes"
     if names:
         if not len(names) == len(set(names)) == len(systems):
             raise KgcapError(f"--names needs {len(systems)} different names, one for each system.")
@@ -67,6 +81,10 @@ def run(arguments: argparse.Namespace) -> None:
     )
     if arguments.clips:
         write_csv(arguments.clips, comparison.clips)
+    if arguments.report:
+        from kgcap.evaluation.report.outside import write_comparison
+
+        write_comparison(comparison, ", ".join(path.name for path in arguments.references), arguments.report)
     if arguments.form == "json":
         print(json.dumps(comparison.to_dict(), indent=1))
     else:

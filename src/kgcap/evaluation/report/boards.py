@@ -14,7 +14,6 @@ from kgcap.metrics.ngrams import count_ngrams
 from kgcap.metrics.ptb import tokenize_all
 from kgcap.store.clips import Clip, read_clips
 from kgcap.store.files import read_json
-from kgcap.store.sums import Sums, read_sums
 
 
 @dataclass(frozen=True)
@@ -24,11 +23,9 @@ class Output:
     id: str
     label: str
     record: Mapping[str, Any]  # its scores
-    sums: Sums
     captions: Mapping[str, str]  # by clip
     ciders: Mapping[str, float]
     concepts: Mapping[str, str] = field(default_factory=dict)
-    paragraphs: Sums | None = None  # where videos have several clips
     files: RunFiles | None = None
 
 
@@ -65,11 +62,10 @@ def _board(title: str, setups: Sequence[Setup]) -> Board:
     clips = [clip for clip in read_clips(first.clips) if clip.split == first.split and clip.captions]
     tokens = iter(tokenize_all([caption for clip in clips for caption in clip.captions]))
     references = {clip.id: list(islice(tokens, len(clip.captions))) for clip in clips}
-    cut = len({clip.video for clip in clips}) < len(clips)
     systems = [
         System(
             setup.name,
-            [_output(setup, run, references, cut) for run in setup.runs],
+            [_output(setup, run, references) for run in setup.runs],
             setup.settings,
             setup.aliases,
         )
@@ -78,20 +74,17 @@ def _board(title: str, setups: Sequence[Setup]) -> Board:
     return Board(title, systems, clips)
 
 
-def _output(setup: Setup, run: RunFiles, references: Mapping[str, list[list[str]]], cut: bool) -> Output:
+def _output(setup: Setup, run: RunFiles, references: Mapping[str, list[list[str]]]) -> Output:
     written, record = predictions(run), read_json(run.folder / "scores.json", "scores")
     captions = {name: written[name]["caption"] for name in references if name in written}
     corpus = count_ngrams(tokenize_all(list(captions.values())), [references[name] for name in captions])
     seed = read_json(run.folder / "run.json", "run")["seed"]
-    paragraphs = "paragraph_covered" if "paragraph_covered" in record else "paragraph"
     return Output(
         run.name,
         setup.name + f", seed {seed}" * (len(setup.runs) > 1),
         record,
-        read_sums(run.folder / "videos.h5", "micro"),
         captions,
         dict(zip(captions, (100 * cider.statistics(corpus)).tolist(), strict=True)),
         {name: ", ".join(entry["concepts"]) for name, entry in written.items() if entry.get("concepts")},
-        read_sums(run.folder / "videos.h5", paragraphs) if cut else None,
         run,
     )

@@ -37,7 +37,7 @@ class Chart(NamedTuple):
 
 
 def learning_curves(task: ReportTask) -> list[Chart]:
-    """A chart has one dataset and split. One whose models are all in a larger or an earlier one is dropped."""
+    """Each has one dataset and split. It is dropped if a larger or an earlier one has all its models."""
     charts: dict[tuple[str, str, str], Rows] = defaultdict(lambda: defaultdict(list))
     models = defaultdict(set)
     for group, rows in task.groups.items():

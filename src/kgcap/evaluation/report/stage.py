@@ -1,18 +1,16 @@
-"""The report stage, and the same page for systems from elsewhere."""
+"""The report stage."""
 
 import logging
-from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from kgcap.evaluation.report.boards import Board, run_boards
+from kgcap.evaluation.report.boards import run_boards
 from kgcap.evaluation.report.curves import learning_curves
 from kgcap.evaluation.report.facts import graph_table, run_table, skipped_tables, usage_table
 from kgcap.evaluation.report.gallery import gallery
 from kgcap.evaluation.report.inline import data_address
 from kgcap.evaluation.report.pages import write_page
-from kgcap.evaluation.report.ranking import rank
+from kgcap.evaluation.report.ranking import rank_runs
 from kgcap.evaluation.report.task import ReportTask
 from kgcap.store.files import read_json
 
@@ -20,28 +18,20 @@ log = logging.getLogger(__name__)
 
 
 def write_report(task: ReportTask, output: Path) -> None:
-    boards = run_boards(task)
+    rankings = [rank_runs(board) for board in run_boards(task)]
     workflow = {
         "experiments": [_experiment(folder) for folder in task.experiments],
         "unmade": task.unmade,
         "curves": learning_curves(task),
-        "runs": run_table(boards),
+        "runs": run_table([ranking.board for ranking in rankings]),
         "usage": usage_table(task),
         "skipped": skipped_tables(task),
         "graphs": graph_table(task),
     }
-    write_boards(output, ", ".join(task.usage) or "no run", boards, task.clips, task.frames, workflow)
-    log.info("wrote %s, of %.1f MB", output, output.stat().st_size / 1e6)
-
-
-def write_boards(
-    output: Path, title: str, boards: Sequence[Board], clips: int, frames: int = 0, workflow: Any = None
-) -> None:
-    """`clips` and `frames` limit the gallery. `workflow` has the sections that only kgcap's own runs have."""
-    rankings = [rank(board) for board in boards]
-    ranked = [replace(own.board, systems=[place.system for place in own.places]) for own in rankings]
-    galleries = [gallery(board, clips, frames) for board in ranked]
+    title = ", ".join(task.usage or [folder.name for folder in task.experiments]) or "no run"
+    galleries = [gallery(ranking.board, task.clips, task.frames) for ranking in rankings]
     write_page("page.html", output, title=title, rankings=rankings, galleries=galleries, workflow=workflow)
+    log.info("wrote %s, of %.1f MB", output, output.stat().st_size / 1e6)
 
 
 def _experiment(folder: Path) -> dict[str, Any]:

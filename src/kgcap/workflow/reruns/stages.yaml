@@ -57,7 +57,7 @@ digests:
   extract_regions: 25e8841edaf42ef2
   find_spoken_objects: 60a060355514ff14
   import_shard: e40dd9c21231f5b7
-  kgcap.config.experiments: dd69bd31dd8d4f8d
+  kgcap.config.experiments: e265e09742294a91
   kgcap.config.loader: dda4c4427c883761
   kgcap.config.merging: c3d03656f850cc75
   kgcap.config.messages: 2b3069b248b195dd
@@ -130,12 +130,15 @@ digests:
   kgcap.evaluation.experiments.stage: 4ea466c82c6ccad8
   kgcap.evaluation.experiments.tables: a8693cf723efc93a
   kgcap.evaluation.experiments.tasks: 4bcd23d75cc2c444
-  kgcap.evaluation.report.curves: c44a37bf335742da
-  kgcap.evaluation.report.facts: efc81221bfb2ceab
-  kgcap.evaluation.report.gallery: c697d299d17f74d3
-  kgcap.evaluation.report.inline: 19740ad0f91a9760
+  kgcap.evaluation.report.boards: 996f2227d53bd7c1
+  kgcap.evaluation.report.curves: 945cb7273d98a687
+  kgcap.evaluation.report.facts: 26601e14f70179ed
+  kgcap.evaluation.report.gallery: d025c24d65df9301
+  kgcap.evaluation.report.inline: fd017ca0d5d568b9
   kgcap.evaluation.report.pages: 943567df4662d1fc
-  kgcap.evaluation.report.stage: c38f288ac130af8e
+  kgcap.evaluation.report.ranking: 2e4bccdcf432a6d4
+  kgcap.evaluation.report.stage: 3b6b54c0c916626d
+  kgcap.evaluation.report.task: 6a26b05fa3bee882
   kgcap.evaluation.scoring.concepts: 0eb6b4a7d3b0f093
   kgcap.evaluation.scoring.display: f78b345de4823b7b
   kgcap.evaluation.scoring.levels: 2e52794cc3f1d170
@@ -148,6 +151,7 @@ digests:
   kgcap.evaluation.scoring.scores: 04878d5f6aa14dc1
   kgcap.evaluation.scoring.spelling: d9e2cddfa1c54e53
   kgcap.evaluation.scoring.stage: 06aaab2273cbd66c
+  kgcap.evaluation.systems.result: 85e1b30332f64bf1
   kgcap.extract.appearance.dinov2: 83b19dd52f117048
   kgcap.extract.appearance.stage: 8d82ecadf5b9760c
   kgcap.extract.appearance.timm_model: 4edd327105ffd631
@@ -252,7 +256,7 @@ digests:
   kgcap.models.vlm.spec: d7cc4e3f8c5ef393
   kgcap.models.vlm.weights: 4802bbf5f4a405df
   kgcap.store.arrays: 991cb080369d20b4
-  kgcap.store.bundle: 2506b7278e0eedab
+  kgcap.store.bundle: 94d5cf1556275784
   kgcap.store.clips: 1b0b8859de839257
   kgcap.store.concepts: 05d0924944b9ad16
   kgcap.store.files: a6dffb62e0376a32
@@ -278,15 +282,16 @@ digests:
   kgcap.training.decoding: a042299c18b8f09a
   kgcap.training.decoding_file: bf246ee2d0564ed9
   kgcap.training.distributed: a8ab5f510dacd3ae
+  kgcap.training.events: cd8b1f54e4182e7e
   kgcap.training.examples: 544b9623cfc2e2ef
   kgcap.training.fine_tuning: d3bf5c6e3dcbe20c
   kgcap.training.launch: 120b7f3de8a963fd
   kgcap.training.loader: 3c98b9e09f7be79b
-  kgcap.training.loop: bbac5316f4b0d203
+  kgcap.training.loop: 2a1785af2e2803f8
   kgcap.training.parser: 31bb2388d0868c5f
   kgcap.training.predict: a81ae7bd418d2f69
-  kgcap.training.stage: 8e0fb1285b8bb09f
-  kgcap.training.trainer: c7aa958317427c0f
+  kgcap.training.stage: e0326b893ab79bf5
+  kgcap.training.trainer: 9b3f47c68f1b5315
   kgcap.utils.device: df3e87caef6e2613
   kgcap.utils.digests: 02b9b7b37c727571
   kgcap.utils.pixels: 1228a4849e7a2843
@@ -307,6 +312,6 @@ digests:
   sample_dense_frames: e270ac44082d7fe3
   sample_frames: a4ebcc4ace5e13f2
   score_run: 5b26d757b30aeb2d
-  train_model: bb1399e2f8772cf4
+  train_model: 885ae233e5953bc0
   transcribe: 64a7ba4e5e1348d3
   write_report: f3aa71977dc8396e
