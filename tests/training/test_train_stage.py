@@ -16,6 +16,7 @@ from marks import on_cpu
 from pycocotools.coco import COCO
 from safetensors import safe_open
 from safetensors.torch import save_file
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from kgcap.config.schema import Decoding, Training
 from kgcap.errors import KgcapError
@@ -114,6 +115,39 @@ def test_a_run_told_to_stop_in_its_last_validation_keeps_its_state(sources, monk
     with caplog.at_level(logging.INFO, "kgcap"):
         assert len(trained(sources, small_recipe(epochs=1), "again")[1]["history"]) == 1
     assert "resuming" in caplog.text and "epoch 1 of" not in caplog.text
+
+
+def test_tensorboard_follows_a_training_as_it_goes_and_across_a_crash(sources, tmp_path, monkeypatch):
+    def read():
+        (folder,) = (tmp_path / "events").iterdir()
+        events = EventAccumulator(str(folder)).Reload()
+        return {
+            tag: [(own.step, own.value) for own in events.Scalars(tag)] for tag in events.Tags()["scalars"]
+        }
+
+    def train():
+        train_model(sources, recipe, {}, tmp_path / "resume", tmp_path / "model", events=tmp_path / "events")
+
+    recipe, learn, rates = small_recipe(epochs=2), Trainer.learn, {}
+
+    def crashing(self, parts, stand_in):
+        if self.step == 9 and not rates.get("crashed"):
+            rates["crashed"] = True
+            raise KeyboardInterrupt
+        loss = learn(self, parts, stand_in)
+        rates[self.step] = max(group["lr"] for group in self.optimizer.param_groups)
+        return loss
+
+    monkeypatch.setattr(Trainer, "learn", crashing)
+    with pytest.raises(KeyboardInterrupt):
+        train()
+    assert [len(read()[tag]) for tag in ("step/loss", "epoch/loss")] == [9, 1]
+    for _ in "resumed after the first epoch", "trained anew":
+        train()
+        found, history = read(), read_model(tmp_path / "model")[1]["history"]
+        assert found["step/learning_rate"] == [(step, pytest.approx(rates[step])) for step in range(1, 13)]
+        for tag, key in {"epoch/loss": "loss", "epoch/validation_cider": "val_cider"}.items():
+            assert found[tag] == [(6 * own["epoch"], pytest.approx(own[key])) for own in history]
 
 
 def test_the_epoch_with_the_best_validation_score_is_kept(sources, monkeypatch):

@@ -2,6 +2,8 @@
 
 import re
 
+import h5py
+import numpy as np
 import pytest
 import yaml
 from made_data import DEMO, ROOT
@@ -9,6 +11,7 @@ from made_glove import write_glove
 from made_imports import write_hdf5_features, write_hdf5_regions
 from made_project import Project
 
+import kgcap
 from kgcap.store.graphs import read_graph
 from kgcap.store.transcripts import read_transcripts
 from kgcap.workflow.planning.study import Study
@@ -73,6 +76,51 @@ def test_table_7_is_made_from_its_runs(finished):
     page = (finished.folder / "results/report.html").read_text()
     assert all(text in page for text in ("Table 7", "retrieve_knowledge", "black cat has green eyes"))
     assert "no record" not in page
+    ranked = re.findall(r'#gallery">(.*?)</a>\s*<small class="under settings">(.*?)</small>', page)
+    assert dict(ranked)["textkg_table7: no-graph"] == (
+        "textkg · use.general_graph false · use.specific_graph false · 2 seeds"
+    )
+    assert len(ranked) == 2 and "<summary>textkg_table7 on d</summary>" in page
+
+
+def test_the_loader_gives_back_what_was_imported(finished):
+    videos = kgcap.load_videos(
+        finished.folder / "results/runs/default"
+    )  # which is configured, but was not run
+    video = videos["f"]
+    assert list(videos) == list(SPLITS) and "z" not in videos
+    with (
+        h5py.File(finished.folder / "features.h5") as features,
+        h5py.File(finished.folder / "regions.h5") as file,
+    ):
+        times, values = video.features["appearance"]
+        assert np.isnan(times).all() and values == pytest.approx(features["f"][:], abs=1e-3)
+        rows = video.regions.to_pylist()
+        assert len(rows) == len(video.region_features) == 36
+        for row, vector in zip(rows, video.region_features, strict=True):
+            at = round(2 * row["time"]), ["cat", "dog", "frying pan"].index(row["label"])
+            assert (row["score"], row["left"]) == (pytest.approx(file["f/scores"][at], abs=1e-3), None)
+            assert vector == pytest.approx(file["f/features"][at], abs=1e-3)
+    assert video.speech.to_pylist() == [{"start": 0, "end": 3, "text": "The black cat has green eyes."}]
+    assert video.clips["split"].to_pylist() == ["test"]
+    triples = video.triples.to_pylist()
+    assert {(own["label"], own["graph"], own["cosine"]) for own in triples} >= {("cat", "general", None)}
+    loaded = [kgcap.load_videos(run)["f"] for run in finished.folder.glob("results/runs/*")]
+    assert sorted(own.triples is None for own in loaded) == [False, False, True, True]
+    for folder, told in {
+        "results": "is not a run's folder",
+        "results/runs/mine": "one of these: default",
+    }.items():
+        with pytest.raises(kgcap.KgcapError, match=told):
+            kgcap.load_videos(finished.folder / folder)
+
+
+def test_the_report_follows_a_users_own_experiment_and_starts_no_other_run(project):
+    rows = {"rows": {"beam": {"decoding": {"beam": 2}}}}
+    project.configure(
+        experiments={"mine": rows}, report={"by_default": True}, runs={"cat": {"training": {"epochs": 1}}}
+    )
+    assert project.planned("mine") == {"predict": 2, "score_run": 2, "report": 1}
 
 
 def test_the_report_keeps_a_finished_table_and_starts_none(project):

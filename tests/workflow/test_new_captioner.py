@@ -70,7 +70,7 @@ def test_it_trains_and_is_scored(finished):
 
 def test_it_is_in_the_report(finished):
     page = (finished.folder / "results/report.html").read_text("utf-8")
-    assert "<td>toy</td>" in page
+    assert "<strong>toy</strong>" in page
     assert "one cat is sitting" in page.replace("one cat is sitting there", "")
 
 

@@ -8,6 +8,7 @@ import pytest
 from made_data import DEMO
 from made_project import Project
 
+import kgcap
 from kgcap.cli import main
 from kgcap.workflow.preflight.video_index import shard_of
 
@@ -83,6 +84,18 @@ def test_videos_in_scored_captions_out(finished, capsys):
     assert re.search(
         rf"(?s)cat_silent +a cat is sitting.*CIDEr-D +{scores['cider']:.2f}", capsys.readouterr().out
     )
+
+
+def test_the_loader_finds_each_video_and_says_why_one_was_skipped(finished):
+    videos = kgcap.load_videos(finished.folder / "results/runs/r")
+    times, values = videos["cat_pan"].features["appearance"]
+    assert times[:3].tolist() == [0, 0.5, 1] and len(values) == len(times)
+    assert "cat" in videos["cat_pan"].regions["label"].to_pylist()
+    assert [len(videos[name].speech) > 0 for name in ("cat_pan", "cat_silent")] == [True, False]
+    for name, part in ("broken", "features"), ("absent", "speech"), ("absent", "triples"):
+        with pytest.raises(kgcap.KgcapError, match=f"'{name}' was skipped"):
+            getattr(videos[name], part)
+    assert len(list(finished.folder.glob("results/tensorboard/r/*/events.out.tfevents.*"))) == 1
 
 
 def test_a_second_run_does_nothing(project):

@@ -102,6 +102,7 @@ def test_a_tie_and_skipped_videos_are_told(visit, report):
     expect(table.locator(".rank")).to_have_text(["1", "1", "3"])
     expect(table.locator(".gap").nth(1)).to_contain_text("p = 1.000")
     expect(page.locator(".answer").last).to_contain_text("whole shares first place with twin")
+    expect(table.locator(".gap").last).to_contain_text("on 6 shared videos")
     expect(table.locator("td").last).to_have_text("18of 24")
     expect(page.locator("#ranking")).to_contain_text(
         "gappy \N{EM DASH} Clips without a prediction are left out: 6"

@@ -86,6 +86,7 @@ def test_a_failed_retraining_keeps_the_model_and_its_scores_are_marked(project):
     assert "Out of date until a run succeeds: results/runs/r/scores.json" in said
     assert model_of(project) == before
     assert "training.learning_rate is 0.00271 there, and was 0.01" in warning_of_show(project)
+    assert "Its earlier results are kept in results/earlier/r/1." in said
 
     assert "made with other settings" in project.kgcap(*RUN, "--touch", fails=True)
     assert fail(project, "power", "decoding")[0]
@@ -100,6 +101,9 @@ def test_a_failed_retraining_keeps_the_model_and_its_scores_are_marked(project):
     assert project.read(f"{MODEL}/model.json")["recipe"]["training"]["learning_rate"] == 0.00271
     assert f"{MODEL}/model.json has changed since" in warning_of_show(project)
     assert project.planned() == {"predict": 1, "score_run": 1}
+    (kept,) = project.folder.glob("results/earlier/r/*")
+    assert {path: (kept / path.relative_to("results/runs/r")).read_bytes() for path in before} == before
+    assert (kept / "scores.json").exists()
 
 
 def test_a_job_that_ends_early_with_the_status_0_vouches_for_nothing(project):

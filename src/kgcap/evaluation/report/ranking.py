@@ -23,6 +23,7 @@ class Gap(NamedTuple):
     difference: Estimate
     p: float  # over videos, and corrected
     p_seeds: float | None = None
+    shared: int | None = None  # the videos that both have, if either has more
 
     @property
     def clear(self) -> bool:
@@ -115,7 +116,12 @@ def rank_runs(board: Board) -> Ranking:
     untested = [1.0] * (comb(len(places), 2) - len(tests))
     corrected = holm([*(test.p_videos or 1.0 for test in tests.values()), *untested])
     gaps = {
-        name: Gap(test.difference, p, test.p_seeds)
+        name: Gap(
+            test.difference,
+            p,
+            test.p_seeds,
+            None if sums[name][0].videos == sums[best][0].videos else test.videos,
+        )
         for (name, test), p in zip(tests.items(), corrected, strict=False)
     }
     return ordered(
