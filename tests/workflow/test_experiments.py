@@ -85,9 +85,7 @@ def test_table_7_is_made_from_its_runs(finished):
 
 
 def test_the_loader_gives_back_what_was_imported(finished):
-    videos = kgcap.load_videos(
-        finished.folder / "results/runs/default"
-    )  # which is configured, but was not run
+    videos = kgcap.load_videos(finished.folder / "results/runs/textkg")  # configured, but never run
     video = videos["f"]
     assert list(videos) == list(SPLITS) and "z" not in videos
     with (
@@ -110,7 +108,7 @@ def test_the_loader_gives_back_what_was_imported(finished):
     assert sorted(own.triples is None for own in loaded) == [False, False, True, True]
     for folder, told in {
         "results": "is not a run's folder",
-        "results/runs/mine": "one of these: default",
+        "results/runs/mine": "one of these: textkg",
     }.items():
         with pytest.raises(kgcap.KgcapError, match=told):
             kgcap.load_videos(finished.folder / folder)
@@ -119,7 +117,7 @@ def test_the_loader_gives_back_what_was_imported(finished):
 def test_the_report_follows_a_users_own_experiment_and_starts_no_other_run(project):
     rows = {"rows": {"beam": {"decoding": {"beam": 2}}}}
     project.configure(
-        experiments={"mine": rows}, report={"by_default": True}, runs={"cat": {"training": {"epochs": 1}}}
+        experiments={"mine": rows}, report={"by_default": True}, runs={"other": {"training": {"epochs": 1}}}
     )
     assert project.planned("mine") == {"predict": 2, "score_run": 2, "report": 1}
 

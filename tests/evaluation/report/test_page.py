@@ -185,6 +185,8 @@ def test_any_clip_can_be_found_while_the_page_holds_twenty(page):
     page.fill("#search", "N99x34x step")
     expect(page.locator(".name")).to_have_text(["video99#34"])
     expect(page.locator("#next")).to_be_disabled()
+    page.fill("#search", '"talks step"')  # a caption's end, and a reference's beginning
+    expect(page.locator("#count")).to_have_text("No clip matches")
     page.fill("#search", "talks")
     expect(page.locator("#count")).to_have_text("1 to 20 of 48")
     page.select_option("#field", "references")

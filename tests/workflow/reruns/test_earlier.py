@@ -80,6 +80,7 @@ def show(capsys):
     [
         ({"training": {"learning_rate": 0.5}}, "training.learning_rate was 0.0001, and is 0.5"),
         ({"frames": {"fps": 1}}, "frames.fps was 2"),
+        ({"motion": {"backend": "hdf5", "source": "m.h5"}}, "motion.backend was none, and is hdf5"),
         ({"use": {"text": False}}, "use.text was true, and is false"),
         ({"dataset": {"train_videos": 2}}, "dataset.train_videos was unset, and is 2"),
         ({"captioner": {"backend": "cat"}}, "captioner.backend was textkg, and is cat"),

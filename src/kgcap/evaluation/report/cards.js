@@ -110,6 +110,10 @@ function captions(clip, view) {
 
 const aside = (text) => make("span", "quiet", ` ${text}`);
 const prose = (field, text, view) => [make("p", "", ...view.mark(field, text))];
+const cutShort = (shown, total) =>
+  `The first ${shown} of ${figures(total)} are shown and searched. kgcap.load_videos has all.`;
+const triple = ([text, graph], cosine, view) =>
+  make("li", "", ...view.mark("triples", text), aside(`${graph}, ${cosine?.toFixed(2) ?? "by weight"}`));
 
 // What a run may read: its heading, its texts for the search, and how it is shown.
 const READ = {
@@ -118,10 +122,10 @@ const READ = {
   objects: ["Objects", (labels) => labels, (labels, view) => [make("p", "", ...labels.flatMap((label) => [", ", ...view.mark("objects", label)]).slice(1))]],
   triples: [
     "Triples",
-    (triples) => triples?.first.map(([text]) => text) ?? [],
+    ({ first }, { board }) => first.map(([fact]) => board.facts[fact][0]),
     ({ first, total }, view) => [
-      ...listed(first.map(([text, graph, cosine]) => make("li", "", ...view.mark("triples", text), aside(`${graph}, ${cosine?.toFixed(2) ?? "by weight"}`))), 4, "ol"),
-      ...(total > first.length ? [make("p", "quiet cut", `The first ${first.length} of ${figures(total)} are shown and searched. kgcap.load_videos has all.`)] : []),
+      ...listed(first.map(([fact, cosine]) => triple(view.board.facts[fact], cosine, view)), 4, "ol"),
+      ...(total > first.length ? [make("p", "quiet cut", cutShort(first.length, total))] : []),
     ],
   ],
   memory: [
@@ -134,7 +138,7 @@ const READ = {
 // Each version that the runs have of a part, with whose it is. Empty ones count only beside others.
 function read(clip, part, view) {
   const [heading, texts, show] = READ[part];
-  const versions = partOf(clip, part, view).map(([value, runs]) => [value, runs, texts(value).some(Boolean)]);
+  const versions = partOf(clip, part, view).map(([value, runs]) => [value, runs, texts(value, view).some(Boolean)]);
   if (!versions.some(([, , filled]) => filled)) return [];
   const blocks = versions.map(([value, runs, filled]) =>
     make("div", "version", ...(filled ? show(value, view) : [make("p", "", make("em", "", "none"))]), names(runs, view, "For ")),

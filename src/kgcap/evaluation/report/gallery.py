@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from kgcap.evaluation.experiments.evidence import Evidence
+from kgcap.evaluation.experiments.evidence import Evidence, Triple
 from kgcap.evaluation.experiments.tasks import RunFiles
 from kgcap.evaluation.report.boards import Board, Output
 from kgcap.evaluation.report.inline import inline_picture
@@ -27,17 +27,12 @@ class Source(NamedTuple):
     runs: list[int]
 
 
-def _triples(evidence: Evidence, clip: Clip) -> dict[str, Any] | None:
-    triples = evidence.triples(clip)
-    return {"first": triples[:TRIPLES], "total": len(triples)} if triples else None
-
-
 # Each part of a clip: the stages that may hold it, of which a run's first counts, and how it is read.
 PARTS: dict[str, tuple[tuple[str, ...], Callable[[Evidence, Clip], Any]]] = {
     "transcript": (("masked", "transcripts"), Evidence.transcript),
     "speech": (("masked", "transcripts"), Evidence.transcript),  # that reaches the model through other stages
     "objects": (("regions",), Evidence.objects),
-    "triples": (("knowledge",), _triples),
+    "triples": (("knowledge",), Evidence.triples),
     "memory": (("memory",), Evidence.remembered),
 }
 
@@ -49,22 +44,33 @@ def gallery(board: Board, limit: int, frames: int = 0) -> dict[str, Any]:
     sources = {part: _sources(_holding(runs, part)) for part in PARTS}
     views = _sources(_viewing(runs)) if frames else []
     scored = [clip for clip in board.clips if any(clip.id in output.captions for output in outputs)]
-    clips = []
+    clips, facts = [], dict[tuple[str, str], int]()
     for clip in progress([scored[index] for index in evenly(len(scored), limit)], "clips"):
         parts = {
             part: [PARTS[part][1](each.evidence, clip) for each in own]
             for part, own in sources.items()
             if own
         }
+        if "triples" in parts:
+            parts["triples"] = [_numbered(triples, facts) for triples in parts["triples"]]
         clips.append(_written(clip, outputs) | parts | _frames(clip, views, frames))
     return {
         "title": board.title,
         "unit": board.unit,
         "runs": [{"id": output.id, "label": output.label} for output in outputs],
         "sources": {part: [each.runs for each in own] for part, own in (sources | {"frames": views}).items()},
+        "facts": list(facts),
         "total": len(scored),
         "clips": clips,
     }
+
+
+def _numbered(triples: Sequence[Triple], facts: dict[tuple[str, str], int]) -> dict[str, Any]:
+    """Many clips share a triple, so `facts` gathers their texts and the page holds each once."""
+    first = [
+        [facts.setdefault((text, graph), len(facts)), cosine] for text, graph, cosine in triples[:TRIPLES]
+    ]
+    return {"first": first, "total": len(triples)}
 
 
 def _written(clip: Clip, outputs: Sequence[Output]) -> dict[str, Any]:

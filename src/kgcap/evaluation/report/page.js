@@ -4,20 +4,24 @@ const PAGE = 20;
 const byId = (id) => document.getElementById(id);
 const data = JSON.parse(byId("data").textContent);
 const CONTROLS = ["search", "field", "board", "run", "against", "order"];
+const isChosen = (runs, { chosen }) => !chosen.length || chosen.some((run) => runs.includes(run));
+const writtenOf = (part) => (clip, view) => clip[part].filter((own) => isChosen(own.at(-1), view)).map(([text]) => text);
 const readOf = (...parts) => (clip, view) =>
-  parts.flatMap((part) => partOf(clip, part, view).flatMap(([value]) => READ[part][1](value)));
+  parts.flatMap((part) =>
+    view.board.sources[part].flatMap((runs, at) => (isChosen(runs, view) ? READ[part][1](clip[part][at], view) : [])),
+  );
 const isRead = (...parts) => (board) => parts.some((part) => board.sources[part].length);
 
 // Where to search: its name, a clip's texts there, and whether a board has any.
 const FIELDS = {
   id: ["in names", (clip) => [clip.id]],
-  captions: ["in captions", (clip, view) => ofChosen(clip.captions.map(([text, , runs]) => [text, runs]), view).map(([text]) => text)],
+  captions: ["in captions", writtenOf("captions")],
   references: ["in references", (clip) => clip.references],
   transcript: ["in transcripts", readOf("transcript", "speech"), isRead("transcript", "speech")],
   objects: ["in objects", readOf("objects"), isRead("objects")],
   triples: ["in triples", readOf("triples"), isRead("triples")],
   memory: ["in remembered captions", readOf("memory"), isRead("memory")],
-  concepts: ["in concepts", (clip, view) => ofChosen(clip.concepts, view).map(([text]) => text), (board) => board.clips.some((clip) => clip.concepts.length)],
+  concepts: ["in concepts", writtenOf("concepts"), (board) => board.clips.some((clip) => clip.concepts.length)],
 };
 
 let shown = null; // the query string that is on display

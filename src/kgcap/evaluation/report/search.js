@@ -20,12 +20,13 @@ function parseQuery(query) {
   const terms = [...query.normalize().matchAll(/["“”„]([^"“”„]*)["“”„]?|[^\s"“”„]+/gu)]
     .map(([whole, quoted]) => (quoted ?? whole).split(/\s+/).filter(Boolean))
     .filter((words) => words.length);
-  return terms.map((words) => new RegExp(words.map(wordPattern).join(`[^${LETTER}]*`), "giu"));
+  return terms.map((words) => new RegExp(words.map(wordPattern).join(`[^\\0${LETTER}]*`), "giu"));
 }
 
+// No phrase reaches across the null character, and so from one text into the next.
 function hasAll(texts, patterns) {
-  const plain = texts.map((text) => text.normalize());
-  return patterns.every((pattern) => plain.some((text) => text.search(pattern) >= 0));
+  const all = texts.join("\0").normalize();
+  return patterns.every((pattern) => all.search(pattern) >= 0);
 }
 
 // The text as nodes, with every match in a <mark>.

@@ -10,7 +10,7 @@ from pydantic_core import to_jsonable_python
 from kgcap.config.backends import BACKENDS
 from kgcap.config.captioners import SPECS
 from kgcap.config.merging import foreign_keys
-from kgcap.config.schema import SECTIONS
+from kgcap.config.schema import SECTION_OF, SECTIONS
 from kgcap.workflow.planning.study import PlannedRun
 from kgcap.workflow.preflight.inventory import SPLITTING
 
@@ -23,6 +23,7 @@ def settings_of(run: PlannedRun) -> Flat:
     """Without the sections that its captioner does not read, and the keys of other back ends."""
     steps, spec = run.steps.values(), SPECS[run.settings.captioner.backend]
     read = {*(step.section for step in steps), *spec.switches, "decoding"}
+    read |= {SECTION_OF.get(name, name) for name in spec.inputs(run.settings)}  # with the back end `none` too
     sections = {name: own for step in steps for name, own in step.given.items() if name in SECTIONS}
     sections |= {"use": {"memory": "memory" in run.steps}} | run.steps["model"].settings
     sections |= run.settings.model_dump(include=read & SECTIONS.keys())

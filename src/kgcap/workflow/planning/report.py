@@ -15,9 +15,10 @@ from kgcap.workflow.planning.study import PlannedRun, Study
 
 
 def report_follows(study: Study, targets: Collection[str]) -> bool:
-    """Whether the report is made unasked: with `by_default`, after one of the user's own experiments."""
+    """Whether the report is made unasked: with `by_default`, after an experiment that is no paper's."""
     named = {"all", "report", layout.REPORT} & {*targets}
-    return study.options.report.by_default and not named and any(name in targets for name in _own(study))
+    own = [*_own(study), *study.experiments.keys() - study.published]
+    return study.options.report.by_default and not named and any(name in targets for name in own)
 
 
 def plan_report(plan: Plan, tasks: ExperimentTasks, targets: Collection[str]) -> ReportTask:
@@ -64,6 +65,7 @@ def report_inputs(task: ReportTask) -> list[str]:
 
 
 def _own(study: Study) -> list[str]:
+    """Those that the configuration defines."""
     return [name for name in study.experiments if name not in study.builtin]
 
 

@@ -19,6 +19,7 @@ from kgcap.workflow.reruns.checksums import Checksums
 from kgcap.workflow.reruns.outdated import scored_run
 
 SCORED = ("predictions.json", "paragraphs.json", "scores.json", "videos.h5", "run.json")
+DERIVED = ("memory.model", "retrieval.model")  # a step fills these in from other settings
 
 
 class Results(NamedTuple):
@@ -100,5 +101,6 @@ def _trained_settings(folder: Path) -> Flat:
         sections = {
             SECTION_OF.get(stage, stage): own for stage, own in stages.items() if stage != "added_text"
         }
-        return flatten({name: own for name, own in (sections | recipe).items() if name in SECTIONS})
+        stated = flatten({name: own for name, own in (sections | recipe).items() if name in SECTIONS})
+        return {key: value for key, value in stated.items() if key not in DERIVED}
     return {}
