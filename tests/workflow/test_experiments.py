@@ -98,7 +98,7 @@ def test_the_loader_gives_back_what_was_imported(finished):
         assert len(rows) == len(video.region_features) == 36
         for row, vector in zip(rows, video.region_features, strict=True):
             at = round(2 * row["time"]), ["cat", "dog", "frying pan"].index(row["label"])
-            assert (row["score"], row["left"]) == (pytest.approx(file["f/scores"][at], abs=1e-3), None)
+            assert (row["score"], row["left"]) == (pytest.approx(file["f/scores"][at], abs=1e-3), 0)
             assert vector == pytest.approx(file["f/features"][at], abs=1e-3)
     assert video.speech.to_pylist() == [{"start": 0, "end": 3, "text": "The black cat has green eyes."}]
     assert video.clips["split"].to_pylist() == ["test"]

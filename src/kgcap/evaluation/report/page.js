@@ -5,12 +5,20 @@ const byId = (id) => document.getElementById(id);
 const data = JSON.parse(byId("data").textContent);
 const CONTROLS = ["search", "field", "board", "run", "against", "order"];
 const isChosen = (runs, { chosen }) => !chosen.length || chosen.some((run) => runs.includes(run));
-const writtenOf = (part) => (clip, view) => clip[part].filter((own) => isChosen(own.at(-1), view)).map(([text]) => text);
-const readOf = (...parts) => (clip, view) =>
-  parts.flatMap((part) =>
-    view.board.sources[part].flatMap((runs, at) => (isChosen(runs, view) ? READ[part][1](clip[part][at], view) : [])),
-  );
-const isRead = (...parts) => (board) => parts.some((part) => board.sources[part].length);
+const writtenOf = (part) => (clip, view) =>
+  clip[part].filter((own) => isChosen(own.at(-1), view)).map(([text]) => text);
+const readOf =
+  (...parts) =>
+  (clip, view) =>
+    parts.flatMap((part) =>
+      view.board.sources[part].flatMap((runs, at) =>
+        isChosen(runs, view) ? READ[part][1](clip[part][at], view) : [],
+      ),
+    );
+const isRead =
+  (...parts) =>
+  (board) =>
+    parts.some((part) => board.sources[part].length);
 
 // Where to search: its name, a clip's texts there, and whether a board has any.
 const FIELDS = {
@@ -21,7 +29,11 @@ const FIELDS = {
   objects: ["in objects", readOf("objects"), isRead("objects")],
   triples: ["in triples", readOf("triples"), isRead("triples")],
   memory: ["in remembered captions", readOf("memory"), isRead("memory")],
-  concepts: ["in concepts", writtenOf("concepts"), (board) => board.clips.some((clip) => clip.concepts.length)],
+  concepts: [
+    "in concepts",
+    writtenOf("concepts"),
+    (board) => board.clips.some((clip) => clip.concepts.length),
+  ],
 };
 
 let shown = null; // the query string that is on display
@@ -36,20 +48,38 @@ function choose(id, value, options) {
     select.replaceChildren(...options.map(([own, text]) => new Option(text, own)));
     select.listed = listed;
   }
-  select.selectedIndex = Math.max(0, [...select.options].findIndex((option) => option.value === value && !option.disabled));
+  select.selectedIndex = Math.max(
+    0,
+    [...select.options].findIndex((option) => option.value === value && !option.disabled),
+  );
   return select.value;
 }
 
 // Sets the controls, and returns what they then say.
 function restore(state) {
-  const board = data.boards[Number(choose("board", state.get("board"), data.boards.map(({ title }, number) => [number || "", title])))];
+  const board =
+    data.boards[
+      Number(
+        choose(
+          "board",
+          state.get("board"),
+          data.boards.map(({ title }, number) => [number || "", title]),
+        ),
+      )
+    ];
   const runs = board.runs.map(({ id, label }) => [id, label]);
   const run = choose("run", state.get("run"), [["", "all"], ...runs]);
-  const against = choose("against", run && state.get("against"), [["", "none"], ...runs.filter(([id]) => id !== run)]);
+  const against = choose("against", run && state.get("against"), [
+    ["", "none"],
+    ...runs.filter(([id]) => id !== run),
+  ]);
   byId("against").disabled = !run || runs.length < 2;
   for (const option of [...byId("order").options].slice(3)) option.disabled = !against;
   const fields = Object.entries(FIELDS).filter(([, [, , has]]) => has?.(board) ?? true);
-  const field = choose("field", state.get("field"), [["", "everywhere"], ...fields.map(([name, [text]]) => [name, text])]);
+  const field = choose("field", state.get("field"), [
+    ["", "everywhere"],
+    ...fields.map(([name, [text]]) => [name, text]),
+  ]);
   const search = state.get("search") ?? "";
   if (byId("search").value !== search) byId("search").value = search;
   byId("weak").checked = state.has("weak");
@@ -71,13 +101,20 @@ function find(view) {
   const clips = board.clips.filter(
     (clip) =>
       chosen.every((run) => scoreOf(clip, run) !== undefined) &&
-      (!patterns.length || hasAll(readers.flatMap((texts) => texts(clip, view)), patterns)),
+      (!patterns.length ||
+        hasAll(
+          readers.flatMap((texts) => texts(clip, view)),
+          patterns,
+        )),
   );
   if (!order) return clips;
   const score = (clip) => (chosen.length ? scoreOf(clip, chosen[0]) : meanScore(clip));
   const key = ["low", "high"].includes(order) ? score : (clip) => score(clip) - scoreOf(clip, chosen[1]);
   const sign = ["low", "behind"].includes(order) ? 1 : -1;
-  return clips.map((clip) => [sign * key(clip), clip]).sort((a, b) => a[0] - b[0]).map(([, clip]) => clip);
+  return clips
+    .map((clip) => [sign * key(clip), clip])
+    .sort((a, b) => a[0] - b[0])
+    .map(([, clip]) => clip);
 }
 
 function render(query) {
@@ -91,8 +128,13 @@ function render(query) {
   const first = (page - 1) * PAGE;
   const clips = found.slice(first, first + PAGE);
   byId("clips").replaceChildren(...clips.map((clip) => card(clip, view)));
-  byId("count").textContent = clips.length ? `${figures(first + 1)} to ${figures(first + clips.length)} of ${figures(found.length)}` : `No ${board.unit} matches`;
-  byId("sample").textContent = board.clips.length < board.total ? `The gallery holds ${figures(board.clips.length)} of ${figures(board.total)} ${board.unit}s, evenly spread.${data.raise}` : "";
+  byId("count").textContent = clips.length
+    ? `${figures(first + 1)} to ${figures(first + clips.length)} of ${figures(found.length)}`
+    : `No ${board.unit} matches`;
+  byId("sample").textContent =
+    board.clips.length < board.total
+      ? `The gallery holds ${figures(board.clips.length)} of ${figures(board.total)} ${board.unit}s, evenly spread.${data.raise}`
+      : "";
   byId("previous").disabled = page === 1;
   byId("next").disabled = byId("more").hidden = page === pages;
 }
@@ -108,7 +150,11 @@ function go(query, replace = false) {
 
 function queryOfControls(wanted = 1) {
   const entries = CONTROLS.map((id) => [id, byId(id).value]);
-  const state = new URLSearchParams([...entries, ["weak", byId("weak").checked ? "1" : ""], ["page", wanted > 1 ? wanted : ""]].filter(([, value]) => value));
+  const state = new URLSearchParams(
+    [...entries, ["weak", byId("weak").checked ? "1" : ""], ["page", wanted > 1 ? wanted : ""]].filter(
+      ([, value]) => value,
+    ),
+  );
   return `${state}` && `?${state}`;
 }
 
