@@ -16,6 +16,7 @@ from kgcap.workflow.preflight.inventory import SPLITTING
 
 Flat = dict[str, Any]  # by `section.key`
 
+USUAL = 2 / 3  # the share of runs that must have a value for it to go without saying
 OF_A_CAPTIONER = ("training.", "tokens.")  # each has its own defaults for these
 
 
@@ -60,7 +61,7 @@ def distinguishing(runs: Sequence[Flat]) -> list[list[str]]:
             peers = alike if key.startswith(OF_A_CAPTIONER) else runs
             if key != "captioner.backend" and any(other.get(key, value) != value for other in peers):
                 counts = Counter(spell(other[key]) for other in peers if key in other)
-                if 2 * counts[spell(value)] <= counts.total():
+                if counts[spell(value)] / counts.total() < USUAL:
                     yield key
 
     return [
