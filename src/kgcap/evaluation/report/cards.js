@@ -49,6 +49,7 @@ function meanScore(clip) {
 function names(runs, view, before = "") {
   const labels = runs.map((run) => view.board.runs[run].label).join("; ");
   if (runs.length < 3) return make("div", "quiet by", before + labels);
+  if (runs.length === view.board.runs.length) return make("div", "quiet by", `${before}every ${data.noun}`);
   return make("details", "quiet by", make("summary", "", `${before}${runs.length} ${data.noun}s`), labels);
 }
 

@@ -134,7 +134,7 @@ digests:
   kgcap.evaluation.report.boards: 996f2227d53bd7c1
   kgcap.evaluation.report.curves: 945cb7273d98a687
   kgcap.evaluation.report.facts: 26601e14f70179ed
-  kgcap.evaluation.report.gallery: d025c24d65df9301
+  kgcap.evaluation.report.gallery: 285a853820cbf650
   kgcap.evaluation.report.inline: fd017ca0d5d568b9
   kgcap.evaluation.report.pages: 943567df4662d1fc
   kgcap.evaluation.report.ranking: c7c39d316e8deb0e
