@@ -141,7 +141,7 @@ digests:
   kgcap.evaluation.report.stage: 3b6b54c0c916626d
   kgcap.evaluation.report.task: 6a26b05fa3bee882
   kgcap.evaluation.scoring.concepts: 0eb6b4a7d3b0f093
-  kgcap.evaluation.scoring.dense: 4fb5b7fb7c2b1c14
+  kgcap.evaluation.scoring.dense: f3fc0fef28953a93
   kgcap.evaluation.scoring.display: f78b345de4823b7b
   kgcap.evaluation.scoring.levels: 2e52794cc3f1d170
   kgcap.evaluation.scoring.matching: 67336eeb07a19618
@@ -151,7 +151,7 @@ digests:
   kgcap.evaluation.scoring.reference_files: 60a2a3629f82b3c0
   kgcap.evaluation.scoring.references: 2177d1cd87ca5963
   kgcap.evaluation.scoring.resampling: a9a953abe45b96e4
-  kgcap.evaluation.scoring.scores: 04878d5f6aa14dc1
+  kgcap.evaluation.scoring.scores: 6f0f772433fb7b1f
   kgcap.evaluation.scoring.spelling: d9e2cddfa1c54e53
   kgcap.evaluation.scoring.stage: 06aaab2273cbd66c
   kgcap.evaluation.systems.result: 85e1b30332f64bf1
