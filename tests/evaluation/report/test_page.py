@@ -2,6 +2,7 @@
 
 from itertools import combinations
 
+import numpy as np
 import pytest
 from made_reports import made_task, write_boxes, write_pictures
 from made_runs import made_run
@@ -17,6 +18,7 @@ from kgcap.store.clips import Clip, write_clips
 from kgcap.store.files import write_json
 from kgcap.store.graphs import write_graph
 from kgcap.store.knowledge import Fact, write_knowledge
+from kgcap.store.memory import Bank, Recalled, Texts, write_memory
 from kgcap.store.transcripts import Segment, write_transcripts
 
 ODD = """</script><!--<img src=x onerror="document.title='run'"> {{ 7 * 7 }} &amp; é"""
@@ -61,12 +63,15 @@ def write_stages(folder):
         write_knowledge(folder / name, {}, [(CLIPS[0].id, {ODD: facts})])
     write_graph(folder / "general_graph", {}, {(ODD, "IsA", "near"): 2, ("near", "IsA", "far"): 1})
     write_graph(folder / "specific_graph", {}, {})
+    texts = Texts.of([CLIPS[0], CLIPS[35]], lambda captions: np.eye(2))
+    recalled = {CLIPS[0].id: Recalled(texts.captions, np.array([0.31, 0.27]), np.ones(2))}
+    write_memory(folder / "memory", {}, Bank(texts, 2, np.ones(2), np.ones(2)), recalled)
     both = {"frames": frames, "transcripts": [folder / "speech"]}
     graphs = {name: [folder / name] for name in ("general_graph", "specific_graph")}
     regions = [*boxes, *write_boxes(folder / "crowd", ["video1"], 70, CROWD)]
     return (
         both | graphs | {"regions": regions, "knowledge": [folder / "ranked"]},
-        both | {"masked": [folder / "masked"], "knowledge": [folder / "many"]},
+        both | {"masked": [folder / "masked"], "knowledge": [folder / "many"], "memory": [folder / "memory"]},
     )
 
 
@@ -160,13 +165,19 @@ def test_a_clip_shows_what_the_chosen_run_read_and_no_other_runs(page):
     page.select_option("#run", "dull")
     expect(card.locator(".transcript p")).to_have_text(["what is left"])
     expect(card.locator(".triples li")).to_have_count(30)
+    expect(card.locator(".memory li")).to_have_text([f"{ODD} 0.31", "A man, cooking: pasta 0.27"])
     expect(card.locator(".cut")).to_contain_text("The first 30 of 45")
     assert [card.locator(part).count() for part in (".objects", ".box", "img")] == [0, 0, 2]
     page.fill("#search", "near")
     expect(page.locator("#count")).to_have_text("No clip matches")
     page.select_option("#run", "right")
     expect(card.locator(".transcript p")).to_have_text([ODD])
-    assert [card.locator(part).count() for part in (".triples li", ".cut", ".concept")] == [2, 0, 0]
+    assert [card.locator(part).count() for part in (".triples li", ".cut", ".concept", ".memory")] == [
+        2,
+        0,
+        0,
+        0,
+    ]
 
 
 @pytest.mark.parametrize("width", [1280, 400])
@@ -239,7 +250,7 @@ def test_clips_are_sorted_by_score_and_by_the_difference_of_two_runs(page):
 
 def test_an_empty_caption_is_shown_as_one(visit, report):
     card = visit(report, "?run=dull&search=video1%235").locator("article")
-    expect(card.locator(".captions li")).to_have_text([f"0.0an empty caption{ODD}"])
+    expect(card.locator(".captions li")).to_have_text(["0.0an empty caption"])
 
 
 def test_back_forward_and_reload_keep_the_controls_and_the_list_together(page):

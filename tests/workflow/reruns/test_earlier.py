@@ -14,7 +14,7 @@ from kgcap.store.files import write_json
 from kgcap.store.predictions import write_predictions
 from kgcap.store.run import write_run
 from kgcap.workflow.reruns.checksums import Checksums
-from kgcap.workflow.reruns.earlier import keep_earlier
+from kgcap.workflow.reruns.earlier import is_scored, keep_earlier
 from kgcap.workflow.reruns.ledger import Ledger, Work
 from kgcap.workflow.reruns.outdated import own_runs
 from kgcap.workflow.reruns.releases import Code
@@ -88,7 +88,8 @@ def show(capsys):
 )
 def test_a_changed_setting_keeps_the_results_and_show_tells_what_differed(show, change, told):
     before = {path: path.read_bytes() for path in (MODEL / "model.json", PREDICTIONS, SCORES)}
-    kept, again = train(run := configured(**change)), score(run, right=1)
+    assert is_scored(configured()) and not is_scored(run := configured(**change))
+    kept, again = train(run), score(run, right=1)
     assert (kept, again) == (Path("results/earlier/r/1"), None)
     assert {path: (kept / path.relative_to(RUN)).read_bytes() for path in before} == before
     current, _, earlier = show().partition("Earlier results, which are not current")

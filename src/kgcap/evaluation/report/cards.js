@@ -46,7 +46,9 @@ function meanScore(clip) {
   return total((score) => score) / total(() => 1);
 }
 
+// Whose something is, which goes without saying if there is one run to show.
 function names(runs, view, before = "") {
+  if ((view.chosen.length || view.board.runs.length) === 1) return "";
   const labels = runs.map((run) => view.board.runs[run].label).join("; ");
   if (runs.length < 3) return make("div", "quiet by", before + labels);
   if (runs.length === view.board.runs.length) return make("div", "quiet by", `${before}every ${data.noun}`);

@@ -12,6 +12,7 @@ from kgcap.workflow.planning.differences import distinguishing, settings_of
 from kgcap.workflow.planning.experiments import ExperimentTasks, result, run_files
 from kgcap.workflow.planning.plan import Plan
 from kgcap.workflow.planning.study import PlannedRun, Study
+from kgcap.workflow.reruns.earlier import is_scored
 
 
 def report_follows(study: Study, targets: Collection[str]) -> bool:
@@ -32,7 +33,7 @@ def plan_report(plan: Plan, tasks: ExperimentTasks, targets: Collection[str]) ->
 
     own = study.own if study.named or not names else []
     if report_follows(study, targets):  # it starts no run that nobody asked for
-        own = [name for name in own if Path(plan.runs[name].folder, "scores.json").exists()]
+        own = [name for name in own if is_scored(plan.runs[name])]
     titles = defaultdict(list, {run.name: [run.name] for run in plan.require(own)})
     groups = {"Runs": {name: [tasks.files(plan.runs[name], ())] for name in own}}
     for task in sorted(trained, key=lambda task: len(task.ran) == 1):  # ablations name a run best

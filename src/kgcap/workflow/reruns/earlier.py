@@ -48,6 +48,11 @@ def keep_earlier(run: PlannedRun, trains: bool, known_change: bool, checksum: Ch
     return write_earlier(folder, *found)
 
 
+def is_scored(run: PlannedRun) -> bool:
+    """With the settings that it has now."""
+    return _scored_settings(Path(run.folder)) == settings_of(run)
+
+
 def checksums_of(folder: Path) -> dict[str, str]:
     """These small files tell a run's results apart: they hold its settings, history and scores."""
     files = {
