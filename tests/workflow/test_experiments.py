@@ -77,7 +77,9 @@ def test_table_7_is_made_from_its_runs(finished):
     page = (finished.folder / "results/report.html").read_text()
     assert all(text in page for text in ("Table 7", "retrieve_knowledge", "black cat has green eyes"))
     assert "no record" not in page
-    ranked = re.findall(r'#gallery">(.*?)</a>\s*<small class="under settings">(.*?)</small>', page)
+    ranked = re.findall(
+        r'#gallery">(.*?)</a>\s*<small class="under settings">(.*?)</small>', re.sub("</?span>", "", page)
+    )
     assert dict(ranked)["textkg_table7: no-graph"] == (
         "textkg · use.general_graph false · use.specific_graph false · 2 seeds"
     )

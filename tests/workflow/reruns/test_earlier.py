@@ -88,7 +88,8 @@ def show(capsys):
 )
 def test_a_changed_setting_keeps_the_results_and_show_tells_what_differed(show, change, told):
     before = {path: path.read_bytes() for path in (MODEL / "model.json", PREDICTIONS, SCORES)}
-    assert is_scored(configured()) and not is_scored(run := configured(**change))
+    run = configured(**change)
+    assert is_scored(configured()) and not is_scored(run)
     kept, again = train(run), score(run, right=1)
     assert (kept, again) == (Path("results/earlier/r/1"), None)
     assert {path: (kept / path.relative_to(RUN)).read_bytes() for path in before} == before
