@@ -279,7 +279,7 @@ def test_back_forward_and_reload_keep_the_controls_and_the_list_together(page):
 
 
 def test_an_address_from_another_report_shows_what_its_controls_say(visit, report):
-    page = visit(report, "?board=9&run=gone&against=dull&order=ahead&field=memory&page=999")
+    page = visit(report, "?board=9&run=gone&against=dull&order=ahead&field=lyrics&page=999")
     assert [page.input_value(f"#{name}") for name in ("run", "against", "order", "field")] == [""] * 4
     expect(page.locator("#count")).to_have_text("3,481 to 3,500 of 3,500")
 

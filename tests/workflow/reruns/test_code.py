@@ -56,6 +56,8 @@ def test_no_stage_code_escapes_the_digests():
         "kgcap.renamed",
         *(f"kgcap.config.{name}" for name in ("loader", "merging", "messages", "files", "experiment_files")),
         "kgcap.knowledge.export",
+        "kgcap.store.earlier",
+        "kgcap.evaluation.report.outside",
         "kgcap.extract.speech.narration",
         *(f"kgcap.evaluation.systems.{name}" for name in ("comparing", "result")),
     )
