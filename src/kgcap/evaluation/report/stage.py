@@ -37,4 +37,5 @@ def write_report(task: ReportTask, output: Path) -> None:
 def _experiment(folder: Path) -> dict[str, Any]:
     result = read_json(folder / "result.json", "experiment")
     figure = result["figure"] and data_address((folder / "figure.png").read_bytes(), "png")
-    return result | {"folder": folder, "figure": figure}
+    tables = result["sheets" if "sheets" in result else "tables"]  # as 0.1.0 names them
+    return result | {"folder": folder, "figure": figure, "tables": tables}

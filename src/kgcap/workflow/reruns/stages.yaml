@@ -138,7 +138,7 @@ digests:
   kgcap.evaluation.report.inline: fd017ca0d5d568b9
   kgcap.evaluation.report.pages: 943567df4662d1fc
   kgcap.evaluation.report.ranking: c7c39d316e8deb0e
-  kgcap.evaluation.report.stage: 3b6b54c0c916626d
+  kgcap.evaluation.report.stage: 859fd77c68e18ef6
   kgcap.evaluation.report.task: 6a26b05fa3bee882
   kgcap.evaluation.scoring.concepts: 0eb6b4a7d3b0f093
   kgcap.evaluation.scoring.dense: f3fc0fef28953a93
