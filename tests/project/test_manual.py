@@ -45,10 +45,10 @@ def test_every_setting_has_a_description():
 @pytest.mark.parametrize(
     ("key", "default"),
     [
-        ("frames.fps", "2"),
-        ("frames.short_side", "320; paper: 600"),
-        ("training.epochs", "50; cat: 15"),
-        ("training.batch_size", "6; paper cat: 48"),
+        ("frames.fps", "2; best: 1"),
+        ("frames.short_side", "320; best: 224; paper: 600"),
+        ("training.epochs", "50; best: 5; cat: 15; gist: 6; t5: 1; best cat: 5"),
+        ("training.batch_size", "6; best: 16; gist: 16; t5: 8; paper cat: 48"),
         ("decoding.split", "`test`; youcook2/activitynet: `val`"),
         ("motion.backend", "`none`; paper: `resnext3d`; paper youcook2/activitynet: `mart`"),
     ],

@@ -44,6 +44,13 @@ class Case(NamedTuple):
     def changes(self) -> dict[str, str]:
         return {name: own for name, own in self._asdict().items() if own != self._field_defaults[name]}
 
+    def ignores(self, key: str) -> bool:
+        """TextKG ignores nothing, since its concept parsers read CAT's section."""
+        section = key.partition(".")[0]
+        if section == "training":
+            return not SPECS[self.captioner].trains
+        return section in SPECS and self.captioner not in (section, "textkg")
+
 
 def prefixed(prefix: str, fields: Fields, without: Iterable[str] = ()) -> dict[str, FieldInfo]:
     return {f"{prefix}{name}": field for name, field in fields.items() if name not in without}
@@ -83,12 +90,14 @@ def defaults(case: Case) -> dict[str, Any]:
 
 
 def default_cell(key: str, by_case: Mapping[Case, Mapping[str, Any]]) -> str:
-    """The usual default, then each other one with the fewest choices that bring it about."""
+    """The usual default, then each case for which the last entry that fits would be wrong."""
     formats: dict[tuple[str, str], list[str]] = {}
+    listed = [Case()]
     for case, values in sorted(by_case.items(), key=lambda item: len(item[0].changes())):
         changes = case.changes()
-        simpler = [case._replace(**{name: Case._field_defaults[name]}) for name in changes]
-        if changes and all(by_case[other][key] != values[key] for other in simpler):
+        fitting = [other for other in listed if other.changes().items() <= changes.items()]
+        if by_case[fitting[-1]][key] != values[key] and not case.ignores(key):
+            listed.append(case)
             format = changes.pop("format", "")
             formats.setdefault((" ".join(changes.values()), shown(values[key])), []).append(format)
     others = [f"{when} {'/'.join(own)}".strip() + f": {value}" for (when, value), own in formats.items()]

@@ -85,15 +85,3 @@ class ExperimentTask:
     @property
     def title(self) -> str:
         return self.experiment.title or self.name
-
-
-@dataclass(frozen=True)
-class ReportTask:
-    runs: dict[str, RunFiles]
-    labels: dict[str, str]  # of each run, for people
-    groups: dict[str, dict[str, list[str]]]  # the runs of each row of each chart of learning curves
-    experiments: list[Path]  # their folders
-    usage: dict[str, list[Path]]  # the logs of each dataset's jobs
-    skipped: dict[str, list[Path]]
-    clips: int
-    frames: int

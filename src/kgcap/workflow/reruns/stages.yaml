@@ -130,7 +130,7 @@ digests:
   kgcap.evaluation.experiments.score_table: 8dc83f371946e1dc
   kgcap.evaluation.experiments.stage: b3d2dcc7c0c93f24
   kgcap.evaluation.experiments.tables: 84816b03d9727660
-  kgcap.evaluation.experiments.tasks: 70cb8ac708ef1b7e
+  kgcap.evaluation.experiments.tasks: c29cdd548c5d042c
   kgcap.evaluation.report.boards: 996f2227d53bd7c1
   kgcap.evaluation.report.curves: 945cb7273d98a687
   kgcap.evaluation.report.facts: 26601e14f70179ed
