@@ -59,6 +59,9 @@ def test_a_run_follows_the_model_that_it_starts_from(trained, tmp_path):
     best, tuned = (trained.config["runs"][name] for name in ("best", "tuned"))
     project.configure(runs={"best": best | {"training": {"seed": 1}}})
     assert project.planned()["train_model"] == 2
+    elsewhere = {"init_from": str(trained.folder / "results/runs/best/model")}
+    project.configure(runs={"best": best, "tuned": tuned | {"training": elsewhere}})
+    assert project.planned()["train_model"] == 1
     project.configure(runs={"tuned": tuned | {"gist": tuned["gist"] | {"heads": 4}, "use": {}}})
     assert "trained with gist.heads 2, memory. Give" in project.snakemake(fails=True)
 
@@ -141,10 +144,15 @@ def test_a_table_without_splits_is_split_by_video_with_the_seed(tmp_path, monkey
 
 
 @pytest.mark.parametrize(
-    ("names", "best"), [(SPOKEN, "t5"), (["cat_silent", "rocket_music", "cat_pan"], "gist")]
+    ("names", "caption", "best"),
+    [
+        (SPOKEN, "a thing", "t5"),
+        (SPOKEN, "кошка", "gist"),
+        (["cat_silent", "rocket_music", "cat_pan"], "a thing", "gist"),
+    ],
 )
-def test_the_best_run_is_a_language_model_where_the_videos_are_narrated(tmp_path, names, best):
-    assert init(tmp_path, "\n".join(["video,caption", *(f"{name},a thing" for name in names)])) == 0
+def test_the_best_run_is_a_language_model_where_the_videos_are_narrated(tmp_path, names, caption, best):
+    assert init(tmp_path, "\n".join(["video,caption", *(f"{name},{caption}" for name in names)])) == 0
     study = Study(yaml.safe_load((tmp_path / "work/config.yaml").read_text()), ROOT / "resources", "")
     assert (study.preset, study.runs["best"].settings.captioner.backend) == ("best", best)
     assert ("transcripts" in study.runs["best"].steps) == (best == "t5")

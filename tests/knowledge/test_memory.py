@@ -1,4 +1,5 @@
 from dataclasses import replace
+from pathlib import PurePath
 
 import numpy as np
 import pytest
@@ -7,11 +8,12 @@ from made_data import ANIMALS, animal_sources
 from made_memory import add_memory, embed, recaption
 from transformers import CLIPTextConfig, CLIPTextModelWithProjection
 
+from kgcap.config.schema import Memory
 from kgcap.data.stored_clips import StoredClips
 from kgcap.errors import KgcapError
 from kgcap.knowledge.added_text import read_added
 from kgcap.knowledge.clip_text import Tower
-from kgcap.knowledge.memory import query
+from kgcap.knowledge.memory import Recaller, query
 from kgcap.store.clips import read_clips, write_clips
 from kgcap.store.memory import count_added, read_bank, read_recalled
 
@@ -97,6 +99,22 @@ def test_a_text_file_has_a_caption_on_each_line(tmp_path):
     path.write_text("\n...\n")
     with pytest.raises(KgcapError, match=r"more\.TXT holds no training caption"):
         read_added(path)
+
+
+def test_annotations_in_a_text_file_keep_their_videos_and_splits(tmp_path):
+    (path := tmp_path / "more.txt").write_text("video\tcaption\tsplit\ndog\ta dog\ttrain\ncat\ta cat\ttest\n")
+    assert [(clip.video, clip.captions) for clip in read_added(path)] == [("dog", ("a dog",))]
+    path.write_text("-4wsuPCjDBc_5_15 a squirrel eats\n")
+    assert [(clip.video, clip.captions) for clip in read_added(path)] == [
+        ("-4wsuPCjDBc_5_15", ("a squirrel eats",))
+    ]
+
+
+def test_a_training_videos_file_is_known_by_its_name(sources, monkeypatch):
+    bank = read_bank(add_memory(sources, monkeypatch).memory[0])
+    rows_of = Recaller(bank, Memory()).rows_of
+    assert list(bank.texts.videos[rows_of(PurePath("/films/v1.mp4"))]) == ["v1", "v1"]
+    assert rows_of(PurePath("/v1/new.mp4")) == []
 
 
 def test_texts_that_share_their_beginning_get_transformers_vectors():

@@ -8,6 +8,7 @@ from transformers import T5ForConditionalGeneration
 
 from kgcap.config.schema import Decoding, Recipe
 from kgcap.data.clip_inputs import ClipInputs
+from kgcap.errors import KgcapError
 from kgcap.extract.new_weights import prepare_weights
 from kgcap.models.t5.spec import LanguageModel
 from kgcap.store.clips import read_clips, write_clips
@@ -74,3 +75,14 @@ def test_the_speech_around_a_clip_is_read_apart_from_its_own(sources):
     _, examples = start(replace(sources, appearance=[], regions=[]), recipe())
     inputs = examples.inputs(read_clips(sources.clips)[0])
     assert (inputs.transcripts, inputs.speech_around) == ("inside", ("before", "after"))
+    clip = read_clips(sources.clips)[0]
+    assert examples.inputs(replace(clip, start=None)).speech_around == ("", "after")
+    assert examples.inputs(replace(clip, end=None)).speech_around == ("before", "")
+
+
+def test_captions_that_it_cannot_spell_are_refused(sources):
+    write_clips(sources.clips, {}, [replace(clip, captions=("кошка",)) for clip in read_clips(sources.clips)])
+    with pytest.raises(
+        KgcapError, match="lacks the letters of 24 of the 24 training captions, such as 'кошка'"
+    ):
+        start(sources, recipe())

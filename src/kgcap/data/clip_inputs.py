@@ -108,12 +108,11 @@ def read_clip(source: Source, clip: Clip, reads: Collection[str], limits: Limits
             found["knowledge"] = source.knowledge(clip, found["regions"])
     if "transcripts" in reads:
         found["transcripts"] = source.speech(clip)
-        if clip.start is not None and clip.end is not None:
-            before, after = limits.speech_around
-            spans = (max(clip.start - before, 0), clip.start), (clip.end, clip.end + after)
-            found["speech_around"] = tuple(
-                source.speech(replace(clip, start=start, end=end)) for start, end in spans
-            )
+        (before, after), start, end = limits.speech_around, clip.start, clip.end
+        found["speech_around"] = (
+            "" if start is None else source.speech(replace(clip, start=max(start - before, 0), end=start)),
+            "" if end is None else source.speech(replace(clip, start=end, end=end + after)),
+        )
     if "memory" in reads:
         found["memory"] = source.memory(clip)
     if "concepts" in reads:

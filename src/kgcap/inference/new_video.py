@@ -140,7 +140,7 @@ class NewVideo:
         return self._with.retrieve(regions.objects(), self.speech(clip)) if self._with.retrieve else {}
 
     def memory(self, clip: Clip) -> Recalled:
-        return self._with.recall(query(self, clip)[None])[0]
+        return self._with.recall(query(self, clip)[None], [self._remembered])[0]
 
     def concepts(self, clip: Clip) -> Sequence[str]:
         return []
@@ -149,6 +149,10 @@ class NewVideo:
         steps = self._frames(clip, self._with.regions.frames_per_video)
         batches = frame_batches(self._file, steps[evenly(len(steps), frames)], regions.BATCH)
         return [frame for batch in batches for frame in self._with.detect(batch)]
+
+    @cached_property
+    def _remembered(self) -> list[int]:
+        return self._with.recall.rows_of(self.path.absolute())
 
     @cached_property
     def _nouns(self) -> list[tuple[float, str]]:

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from kgcap.config.backends import load_backend
 from kgcap.config.schema import Memory
+from kgcap.data.datasets import msvd, table
 from kgcap.data.datasets.readers import read_annotations
 from kgcap.data.datasets.sources import Source
 from kgcap.data.delimited import read_lines
@@ -18,10 +19,11 @@ log = logging.getLogger(__name__)
 
 def read_added(path: Path) -> list[Clip]:
     """Each line of a text file, or the clips of annotations that are not held out there."""
-    if Source(path).path.suffix.lower() == ".txt":  # which refuses a file that is too large
+    source = Source(path)  # which refuses a file that is too large
+    if path.suffix.lower() == ".txt" and not (msvd.recognises(source) or table.recognises(source)):
         clips = [Clip("", "", None, None, None, (" ".join(line.split()),)) for line in read_lines(path)]
     else:
-        clips = [clip for clip in read_annotations(path).clips if clip.split in (None, "train")]
+        clips = [clip for clip in read_annotations(source).clips if clip.split in (None, "train")]
     if not (clips := [clip for clip in clips if any(map(split_words, clip.captions))]):
         raise KgcapError(f"{path} holds no training caption. Correct `memory.source`.")
     return clips

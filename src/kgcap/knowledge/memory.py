@@ -68,6 +68,12 @@ class Recaller:
             Recalled(*self._nearest(row), summary) for row, summary in zip(nearness, summaries, strict=True)
         ]
 
+    def rows_of(self, file: PurePath) -> list[int]:
+        """The training captions of the video whose name the path ends in."""
+        paths = file, file.with_suffix("")
+        names = {"/".join(path.parts[first:]) for path in paths for first in range(len(path.parts))}
+        return [row for row, video in enumerate(self._bank.texts.videos[: self._bank.own]) if video in names]
+
     def weigh(self, queries: Array, hidden: Sequence[Sequence[int]]) -> tuple[Array, Array]:
         """Each caption's nearness to each query, and the mean of their vectors by it."""
         nearness = unit(queries - self._bank.usual) @ self._places.T

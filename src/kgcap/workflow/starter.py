@@ -25,9 +25,11 @@ from kgcap.workflow.preflight.video_index import look_for_videos
 EXCERPT = "resources/demo/conceptnet.tsv"
 PROFILES = ("profiles/default/config.yaml", "slurm/config.yaml")
 VIDEOS_IN_SHARD, MOST_SHARDS = 200, 64
+PLAIN_SHARE = 0.95  # of the captions in ASCII, for flan-t5, which has few other letters
 _BEST = {
     False: "  best: {}",
     True: "  # The videos are narrated, so `best` is a language model that also reads the speech.\n"
+    "  # It reads the memory and its added text only with `use: {memory: true}`.\n"
     "  best: {captioner: {backend: t5}}\n  gist: {}",
 }
 _NOTES = {
@@ -57,7 +59,9 @@ def start_own(
     collection = collect(format, [AnnotationFile(path) for path in captions])
     video_index, splits = look_for_videos(videos, collection, 1), {clip.split for clip in collection.clips}
     files = [own[0] for own in video_index.found.values() if own]
-    narrated = is_narrated(files, Speech.model_fields["voice_threshold"].default)
+    plain = [text.isascii() for clip in collection.clips for text in clip.captions]
+    spelt = sum(plain) >= PLAIN_SHARE * len(plain)
+    narrated = spelt and is_narrated(files, Speech.model_fields["voice_threshold"].default)
     timed = any(clip.start is not None for clip in collection.clips)
     scored = "test" if splits & {None, "test"} and format not in ("youcook2", "activitynet") else "val"
     template = Template((RESOURCES / "starter/config.yaml.in").read_text("utf-8"))

@@ -61,6 +61,13 @@ def test_one_word_of_two_in_another_script(scores_of, write, level, written, wan
     assert scores["rouge_l"] == pytest.approx(50)
 
 
+def test_segmented_text_without_spaces_is_named_as_the_cause(scores_of, write):
+    scores = scores_of(write("p.json", {"a": "男人跑步"}), write("r.json", {"a": "男人 跑步"}), "--segmented")
+    assert [note.split(",")[0] for note in scores["notes"] if "--segmented" in note] == [
+        "Most predictions have no spaces"
+    ]
+
+
 def test_repetition_counts_characters(scores_of, write):
     assert scores_of(write("p.json", {"a": "切洋葱片切洋葱片"}), write("r.json", CHINESE))[
         "rep4"

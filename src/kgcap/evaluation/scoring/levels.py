@@ -127,7 +127,8 @@ def sentences_of(matching: Matching, segmented: bool) -> dict[str, list[str]]:
 
 
 def text_notes(matching: Matching, segmented: bool) -> list[str]:
-    return [*_character_note(matching, segmented), *_script_note(matching), *_accent_note(matching)]
+    cutting = _space_note(matching) if segmented else _character_note(matching, segmented)
+    return [*cutting, *_script_note(matching), *_accent_note(matching)]
 
 
 def gap_note(missing: set[str], unit: str, fate: str) -> list[str]:
@@ -150,6 +151,18 @@ def _character_note(matching: Matching, segmented: bool) -> list[str]:
     return [
         f"Captions in a script without word breaks: {len(odd)}, such as {odd[0]!r:.80}. Each character is "
         "a word here, so scores on segmented words differ. `kgcap score --segmented` goes by your own spaces."
+    ]
+
+
+def _space_note(matching: Matching) -> list[str]:
+    texts = {
+        "predictions": [match.caption for match in matching.matches],
+        "references": _references(matching),
+    }
+    return [
+        f"Most {name} have no spaces, so each is one word and the scores say nothing. Leave out --segmented."
+        for name, own in texts.items()
+        if mostly(lambda text: lacks_word_breaks(text) and len(text.split()) == 1, own)
     ]
 
 

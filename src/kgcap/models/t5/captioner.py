@@ -11,6 +11,7 @@ from kgcap.config.schema import Recipe
 from kgcap.data.arrays import id_rows, stack_padded
 from kgcap.data.clip_inputs import ClipInputs, Limits
 from kgcap.data.stored_clips import StoredClips
+from kgcap.errors import KgcapError
 from kgcap.models.captioner import Captioner, Description
 from kgcap.models.features import frames_of, mean_feature
 from kgcap.models.prompts import evidence
@@ -19,6 +20,7 @@ from kgcap.models.tokenizer import Marks
 from kgcap.store.vocabulary import Vocabulary
 
 LONGEST_TEXT = 512  # pieces, as in T5's own training
+MOST_UNSPELT = 0.05  # the share of captions that may lose a character to the unknown piece
 
 
 class Pieces:
@@ -33,6 +35,9 @@ class Pieces:
 
     def encode(self, text: str) -> list[int]:
         return self._pieces.encode(text, add_special_tokens=False).ids
+
+    def cannot_spell(self, text: str) -> bool:
+        return self._pieces.token_to_id("<unk>") in self.encode(text)
 
     def decode(self, ids: Sequence[int]) -> str:
         return self._pieces.decode(list(ids)).strip()
@@ -50,7 +55,15 @@ class T5Captioner(Captioner[Context, State]):
     @classmethod
     def describe(cls, recipe: Recipe, data: StoredClips) -> Description:
         size = data.feature_size("appearance") + data.feature_size("motion")
-        return {"video_size": size, **data.pretrained("language_model")[1]}
+        description = {"video_size": size, **data.pretrained("language_model")[1]}
+        pieces, texts = Pieces(description), [text for clip in data.clips("train") for text in clip.captions]
+        if len(odd := list(filter(pieces.cannot_spell, texts))) > MOST_UNSPELT * len(texts):
+            raise KgcapError(
+                f"The language model lacks the letters of {len(odd):,} of the {len(texts):,} training "
+                f"captions, such as {odd[0]!r:.80}. Name a T5 for their language in `language_model.model`, "
+                "or set `captioner.backend: gist`."
+            )
+        return description
 
     def network(self) -> T5:
         return T5(self.settings, self.description["config"], self.description["video_size"])

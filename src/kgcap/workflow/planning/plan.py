@@ -10,7 +10,6 @@ from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import Any
 
-from kgcap.config.captioners import NEW_STAGES
 from kgcap.config.keys import keyed, left_out
 from kgcap.utils.digests import digest, file_digest
 from kgcap.workflow.planning import layout
@@ -190,8 +189,7 @@ class Plan:
 
     def provenance(self, job: Any, output: Any) -> dict[str, Any]:
         """The settings of every step behind a run's model, as typed. The model's key tracks them."""
-        steps = {stage: step for stage, step in self.runs[job.key].steps.items() if stage != "model"}
-        return {stage: step.settings if stage in NEW_STAGES else step.keyed for stage, step in steps.items()}
+        return {stage: step.stated for stage, step in self.runs[job.key].steps.items() if stage != "model"}
 
     def run_clips(self, job: Any) -> str:
         return self.layout(self.runs[job.key]).clips

@@ -65,7 +65,8 @@ def _places(run: PlannedRun) -> tuple[Path, Path]:
 
 
 def _stages(run: PlannedRun) -> dict[str, Any]:
-    return {stage: step.settings for stage, step in run.steps.items()}
+    """As a model's folder states them."""
+    return {stage: step.stated for stage, step in run.steps.items()}
 
 
 def _read(given: Path) -> tuple[Any, dict[str, Any]]:

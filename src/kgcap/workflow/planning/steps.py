@@ -14,7 +14,7 @@ from typing import Any
 
 from kgcap.config.backend import Backend
 from kgcap.config.backends import BACKENDS
-from kgcap.config.captioners import NEW_INPUTS
+from kgcap.config.captioners import NEW_INPUTS, NEW_STAGES
 from kgcap.config.keys import keyed, keyed_sections, left_out
 from kgcap.config.schema import SECTION_OF, SECTIONS
 from kgcap.utils.digests import digest
@@ -45,6 +45,11 @@ class Step:
         return (
             keyed(self.section, self.settings) if self.section in SECTIONS else keyed_sections(self.settings)
         )
+
+    @property
+    def stated(self) -> dict[str, Any]:
+        """Those that a model made from it records."""
+        return self.settings if self.stage in NEW_STAGES else self.keyed
 
     @property
     def defaults(self) -> dict[str, Any]:

@@ -64,7 +64,7 @@ digests:
   kgcap.data.alignment: dafaa46cd14ab817
   kgcap.data.arrays: 89fad41fc9cf53f4
   kgcap.data.clip_frames: 4517123aef851758
-  kgcap.data.clip_inputs: 6db7b27578afab00
+  kgcap.data.clip_inputs: f914e0b73d41c55b
   kgcap.data.datasets.activitynet: b41261e0d8a822b0
   kgcap.data.datasets.coco: 5e3381c07577d2cb
   kgcap.data.datasets.collection: 98e4cf1d1f1b675e
@@ -143,7 +143,7 @@ digests:
   kgcap.evaluation.scoring.concepts: 0eb6b4a7d3b0f093
   kgcap.evaluation.scoring.dense: f3fc0fef28953a93
   kgcap.evaluation.scoring.display: f78b345de4823b7b
-  kgcap.evaluation.scoring.levels: 2e52794cc3f1d170
+  kgcap.evaluation.scoring.levels: d3f9092621d184a7
   kgcap.evaluation.scoring.matching: 67336eeb07a19618
   kgcap.evaluation.scoring.permutation: 31bad3b291b15714
   kgcap.evaluation.scoring.predictions: a9f884d5b85e884a
@@ -196,11 +196,11 @@ digests:
   kgcap.inference.extractors: 81b4e0a71d49c73c
   kgcap.inference.folder: ddab4d771296327d
   kgcap.inference.knowledge: b6511bfb89e3b890
-  kgcap.inference.new_video: 0e27820c39797af5
+  kgcap.inference.new_video: 54005d16772f2e49
   kgcap.inference.parsers: 27a7630b4ab0b702
   kgcap.inference.probe: 09d9a745db84e185
   kgcap.inference.reader: b5aa176edcc484c9
-  kgcap.knowledge.added_text: 59cfa8adb077c0eb
+  kgcap.knowledge.added_text: 5b50aa856a19c1e7
   kgcap.knowledge.candidates: fd4f02077562cf81
   kgcap.knowledge.clip_text: c1fcabc3e959a999
   kgcap.knowledge.conceptnet: 4c6263c54673d48a
@@ -208,7 +208,7 @@ digests:
   kgcap.knowledge.function_words: a756d378e99dd323
   kgcap.knowledge.general: ff85cf7730b49db5
   kgcap.knowledge.glove: fe556238d49c4d1e
-  kgcap.knowledge.memory: 178f82dad6765fac
+  kgcap.knowledge.memory: ace1e80d317d33f2
   kgcap.knowledge.retrieval: 405b8513e0fe2988
   kgcap.knowledge.sbert: dde184f6ac1934ed
   kgcap.knowledge.specific: bf0fa9e9e180dd95
@@ -247,7 +247,7 @@ digests:
   kgcap.models.ranking: 74fef11087d38a20
   kgcap.models.sampling: 5002557d27fcec83
   kgcap.models.search: bfa09d82abd7ecc4
-  kgcap.models.t5.captioner: 30353adf74b491b8
+  kgcap.models.t5.captioner: 11d456280602cc1e
   kgcap.models.t5.network: 38d65ec8dbfb0c51
   kgcap.models.t5.spec: bcef6482d2610e64
   kgcap.models.t5.weights: 94865f2e387a3b46
