@@ -33,11 +33,15 @@ def test_models_and_a_report_come_out_and_only_the_bad_files_are_skipped(trained
     assert "8 videos or clips gave no frames" in trained.said
     assert "videos or clips were skipped" in trained.said.splitlines()[-1]
     assert "kgcap caption VIDEO --model results/runs/cat/model" in trained.said
-    report = trained.read("results/data/*/frames/*/skipped.json")
+    report = trained.read("results/data/*/frames/1fps-*/skipped.json")
     assert report["videos"].keys() == {*BAD, "clip"}
     assert all(cause in report["videos"][name] for name, cause in BAD.items())
     assert list(report["clips"]) == ["coffee_then_astronaut@65.5-70"]
-    assert trained.read("results/data/*/frames/*/001-of-001.json")["seconds"].keys() >= {*GOOD, "007", "7"}
+    assert trained.read("results/data/*/frames/1fps-*/001-of-001.json")["seconds"].keys() >= {
+        *GOOD,
+        "007",
+        "7",
+    }
     for run in "textkg", "cat":
         captions = [entry["caption"] for entry in trained.read(f"results/runs/{run}/predictions.json")]
         assert captions[:2] == ["a cat is sitting", "a cup is on a table"]
