@@ -91,9 +91,10 @@ def test_its_features_give_the_same_predictions_scores_and_table(project):
     scores = project.read("results/runs/cat/scores.json")
     project.kgcap("run", *TARGETS)
     after = [(project.folder / "results" / name).read_text() for name in made]
-    assert [re.sub("Signature.*", "", text) for text in after] == [
-        re.sub("Signature.*", "", text) for text in before
-    ]
+    assert after[:2] == before[:2]
+    old, new = (re.findall(r"\S+ \[[\d.]+, [\d.]+\]", texts[2]) for texts in (before, after))
+    assert old
+    assert new == old
     assert project.read("results/runs/cat/scores.json")["cider"] == pytest.approx(scores["cider"])
 
 

@@ -96,14 +96,14 @@ def test_a_new_setting_or_section_renames_nothing_until_it_is_used(project):
             project, f"src/kgcap/{name}", rf"(?m)^class (?:{sections})\(.*\n", r"\g<0>    new: bool = False\n"
         )
     replace(
-        project, "src/kgcap/config/schema.py", r"class Recipe.*\n", r"\g<0>    memory: Masking = Masking()\n"
+        project, "src/kgcap/config/schema.py", r"class Recipe.*\n", r"\g<0>    later: Masking = Masking()\n"
     )
-    replace(project, "src/kgcap/models/textkg/spec.py", '"tokens": True', '\\g<0>, "memory": True')
+    replace(project, "src/kgcap/models/textkg/spec.py", '"tokens": True', '\\g<0>, "later": True')
     assert planned(project) == {}
     assert planned(project, "beams") == {}  # its runs are named by digests too
     project.configure(regions={"new": True})
     assert planned(project, "regions") == {"extract_regions": 2, "find_spoken_objects": 2}
-    project.configure(memory={"seed": 1})
+    project.configure(later={"seed": 1})
     assert planned(project, "train") == {"train_model": 2}
 
 
