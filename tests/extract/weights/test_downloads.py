@@ -213,6 +213,8 @@ def test_every_default_model_but_resnet200_is_pinned_with_its_size(tmp_path, mon
     models = [
         (kind, name, own.model) for kind in BACKENDS for name, own in BACKENDS[kind].items() if own.checkpoint
     ]
+    models.remove(("memory", "clip", BACKENDS["memory"]["clip"].model))  # it follows the appearance model
+    assert pending.of_model("memory", "clip", "vit_base_patch32_clip_224.openai")[0].size > 600e6
     models += [("speech", "whisper", size) for size in whisper.available_models()]
     unknown = [name for kind, name, model in models if pending.of_model(kind, name, model)[0].size is None]
     assert unknown == ["resnet200"]

@@ -56,8 +56,8 @@ class T5Captioner(Captioner[Context, State]):
     def describe(cls, recipe: Recipe, data: StoredClips) -> Description:
         size = data.feature_size("appearance") + data.feature_size("motion")
         description = {"video_size": size, **data.pretrained("language_model")[1]}
-        pieces, texts = Pieces(description), [text for clip in data.clips("train") for text in clip.captions]
-        if len(odd := list(filter(pieces.cannot_spell, texts))) > MOST_UNSPELT * len(texts):
+        texts = [text for clip in data.annotated if clip.split == "train" for text in clip.captions]
+        if len(odd := list(filter(Pieces(description).cannot_spell, texts))) > MOST_UNSPELT * len(texts):
             raise KgcapError(
                 f"The language model lacks the letters of {len(odd):,} of the {len(texts):,} training "
                 f"captions, such as {odd[0]!r:.80}. Name a T5 for their language in `language_model.model`, "

@@ -247,7 +247,7 @@ digests:
   kgcap.models.ranking: 74fef11087d38a20
   kgcap.models.sampling: 5002557d27fcec83
   kgcap.models.search: bfa09d82abd7ecc4
-  kgcap.models.t5.captioner: 11d456280602cc1e
+  kgcap.models.t5.captioner: ff8973d78dab3f74
   kgcap.models.t5.network: 38d65ec8dbfb0c51
   kgcap.models.t5.spec: bcef6482d2610e64
   kgcap.models.t5.weights: 94865f2e387a3b46
