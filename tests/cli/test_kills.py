@@ -20,6 +20,7 @@ def assert_survives(trained, project, rules, targets, seed):
     assert_same_results(project, trained)
 
 
+@long
 @on_cpu
 def test_a_kill_as_each_stage_writes_its_first_file(trained, tmp_path):
     project = trained.copy(tmp_path / "copy")

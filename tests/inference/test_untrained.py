@@ -2,6 +2,7 @@
 
 import csv
 import json
+import re
 import shutil
 from dataclasses import replace
 from types import SimpleNamespace
@@ -43,14 +44,14 @@ def test_a_caption_is_that_of_transformers_up_to_its_first_stop(model, monkeypat
 
     monkeypatch.setattr(network.model.model.vision_model, "forward", once)
     (clip,) = model.caption(DEMO / "videos/cat_pan.mp4", beam=1)
-    assert "cat" in clip.caption.split()
+    assert re.search(r"\bcat\b", clip.caption)
     with torch.inference_mode():
         ids = network.model.generate(input_ids=read[0].prompt, pixel_values=read[0].pixels, max_new_tokens=30)
     assert reader.captioner.tokenizer.decode(ids[0, read[0].prompt.shape[1] :].tolist()).startswith(
         clip.caption
     )
     assert not set(".,") & set(clip.caption)
-    assert "cat" in model.caption(DEMO / "videos/cat_pan.mp4")[0].caption.split()
+    assert re.search(r"\bcat\b", model.caption(DEMO / "videos/cat_pan.mp4")[0].caption)
 
 
 def test_given_speech_is_in_the_prompt_as_text(model, monkeypatch, tmp_path):

@@ -200,7 +200,10 @@ def test_accumulated_parts_have_the_gradient_of_the_whole_batch():
     context, captions, results = random_context(3), masked_captions([4, 1, 2]), []
     for cuts in [slice(3)], [slice(1), slice(1, 3)]:
         parts = [
-            (type(context)(*(part[cut] for part in vars(context).values())), pack(captions[cut]))
+            (
+                type(context)(*(part if part is None else part[cut] for part in vars(context).values())),
+                pack(captions[cut]),
+            )
             for cut in cuts
         ]
         trainer = Trainer(random_cat(), Training(gradient_norm=1e9), 10, torch.device("cpu"))

@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from made_reports import made_clips, made_setup, made_task
+from marks import long
 from playwright.sync_api import expect
 
 from kgcap.cli import main
@@ -191,6 +192,7 @@ def test_the_page_replaces_no_file_that_is_read(task, tmp_path, capsys):
     assert (tmp_path / "page.html").read_bytes() == content
 
 
+@long
 def test_two_published_systems_on_msrvtt(visit, real_data, tmp_path):
     systems = sorted(real_data.glob("msrvtt/predictions/*.json"))
     assert compare(tmp_path, *systems, "--references", *real_data.glob("msrvtt/annotations/test*")) == 0
