@@ -61,6 +61,18 @@ def test_each_sample_continues_itself_alone_and_in_any_batch(seed):
             assert score == pytest.approx(expected, abs=1e-4)
 
 
+def test_samples_that_agree_or_have_ended_cost_nothing(monkeypatch):
+    model, context, widths = random_model(writable=8), one_clip(random_context(), 0), []
+    step = model.next_word
+    monkeypatch.setattr(
+        model,
+        "next_word",
+        lambda state, words, parents: widths.append(words.shape[1]) or step(state, words, parents),
+    )
+    (found,) = draw(model, context, 1, samples=40, temperature=2)
+    assert widths == [len({tuple(ids[:done]) for ids, _ in found if len(ids) >= done}) for done in range(6)]
+
+
 def test_cat_samples_its_greedy_caption_when_cold():
     model, context = random_cat().eval(), cat_context(3)
     greedy = search(model, model.encode(context), 3, 6, STORED_MARKS, Decoding(), CPU)

@@ -3,6 +3,7 @@
 from typing import Any
 
 import torch
+from torch import Tensor
 
 from kgcap.config.schema import Decoding
 from kgcap.models.interface import Network, StateT
@@ -23,27 +24,29 @@ def sample(
     """`settings.samples` captions for each encoded clip, repeats included.
 
     Every clip gets the same noise, drawn on the CPU. So its captions do not depend on its name, its batch or
-    the device, and a rounding error hardly ever changes one.
+    the device, and a rounding error hardly ever changes one. Captions that begin alike are one hypothesis
+    until they part, and one that has ended is none.
     """
     count, random = settings.samples, torch.Generator().manual_seed(settings.seed)
     words = torch.full((clips, 1), marks.start, device=device)
-    parents, ended = torch.zeros_like(words), torch.zeros(clips, count, dtype=torch.bool, device=device)
-    totals, written = torch.zeros(clips, count, device=device), []
-    for length in range(1, max_words + 1):
+    parents, going = torch.zeros_like(words), torch.ones(clips, count, dtype=torch.bool, device=device)
+    drawn = words.new_full((clips, count, max_words), marks.pad)
+    totals, reached = torch.zeros(clips, count, device=device), words.new_zeros(clips, count)
+    for step in range(max_words):
         scores, state = network.next_word(state, words, parents)
-        forbid_marks(scores, marks, length)
+        forbid_marks(scores, marks, step + 1)
         # The Gumbel-max trick: the best noisy score is a draw from the softmax.
-        noise = -(-torch.rand(count, scores.shape[-1], generator=random).clamp_(min=1e-20).log()).log()
-        parents = torch.arange(words.shape[1], device=device).expand(clips, count)
-        words = (scores + settings.temperature * noise.to(device)).argmax(dim=-1)
-        chosen = scores.expand(-1, count, -1).gather(-1, words[..., None])[..., 0]
-        totals += chosen.masked_fill(ended, 0)
-        written.append(words.masked_fill(ended, marks.pad))
-        ended |= words == marks.end
-        if ended.all():
+        noise = torch.rand(count, scores.shape[-1], generator=random).clamp_(min=1e-20).log_().neg_().log_()
+        clip, draw = going.nonzero(as_tuple=True)
+        own = scores[clip, reached[clip, draw]]
+        chosen = noise.to(device)[draw].mul_(-settings.temperature).add_(own).argmax(dim=-1)
+        totals[clip, draw] += own.gather(-1, chosen[:, None])[:, 0]
+        drawn[clip, draw, step], going[clip, draw] = chosen, chosen != marks.end
+        if not going.any():
             break
+        branches, reached = _distinct(reached * scores.shape[-1] + drawn[..., step], going)
+        parents, words = branches // scores.shape[-1], branches % scores.shape[-1]
     require_finite(totals)
-    drawn = torch.stack(written, dim=-1)
     final = totals / (drawn != marks.pad).sum(dim=-1) ** settings.length_penalty
     return [
         [
@@ -52,3 +55,12 @@ def sample(
         ]
         for own, scores in zip(drawn.tolist(), final.tolist(), strict=True)
     ]
+
+
+def _distinct(values: Tensor, counted: Tensor) -> tuple[Tensor, Tensor]:
+    """Each row's distinct counted values, padded with zeros, and each value's place among them."""
+    ordered, order = values.masked_fill(~counted, torch.iinfo(values.dtype).max).sort(dim=1)
+    ranks = (ordered.diff(dim=1, prepend=ordered[:, :1]) != 0).cumsum(dim=1)
+    places = torch.empty_like(ranks).scatter_(1, order, ranks)
+    distinct = torch.zeros_like(values).scatter_(1, places, values * counted)
+    return distinct[:, : int(places[counted].max()) + 1], places

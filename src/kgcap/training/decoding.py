@@ -11,7 +11,8 @@ from kgcap.training import distributed
 from kgcap.training.examples import Examples
 from kgcap.utils.progress import progress
 
-SAMPLES_AT_ONCE = 512
+# Every clip of a batch has as many hypotheses as the one with most, which costs a CPU more than it saves.
+SAMPLES_AT_ONCE, SAMPLES_ON_A_CPU = 512, 128
 
 
 def caption_clips(
@@ -23,7 +24,8 @@ def caption_clips(
         settings, training_frequencies(settings, examples.captioner.recipe, examples.data.annotated)
     )
     if settings.ranker == "agreement":  # whose scores take as much memory as that many clips' would
-        size = max(1, min(size, SAMPLES_AT_ONCE // settings.samples))
+        room = SAMPLES_ON_A_CPU if next(network.parameters()).is_cpu else SAMPLES_AT_ONCE
+        size = max(1, min(size, room // settings.samples))
     entries: dict[Clip, dict[str, Any]] = {}
     for first in progress(range(0, len(ordered), size)[distributed.rank() :: distributed.size()], "batches"):
         batch = ordered[first : first + size]
