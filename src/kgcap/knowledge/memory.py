@@ -28,6 +28,8 @@ FRAMES = 16  # the most that a clip's query is the mean of
 DOUBT = 2  # the training clips' mean counts as if this many more were zero, which matters when they are few
 CLIPS_AT_ONCE = 64
 
+Rows = Sequence[Sequence[int]]  # of the bank, for each query
+
 log = logging.getLogger(__name__)
 
 
@@ -60,9 +62,10 @@ class Recaller:
         places = self._vectors + np.repeat(*clip_means(bank.texts), axis=0)
         self._places = unit(places - places.mean(axis=0))
 
-    def __call__(self, queries: Array, hidden: Sequence[Sequence[int]] = ()) -> list[Recalled]:
-        """`hidden` has, for each query, the rows that it must not get."""
+    def __call__(self, queries: Array, hidden: Rows = (), unlisted: Rows = ()) -> list[Recalled]:
+        """A query gets nothing of its `hidden` rows, and its `unlisted` ones only in the summary."""
         nearness, means = self.weigh(queries, hidden)
+        _hide(nearness, unlisted)
         summaries = unit(means - self._bank.centre) * means.any(axis=1, keepdims=True)
         return [
             Recalled(*self._nearest(row), summary) for row, summary in zip(nearness, summaries, strict=True)
@@ -74,11 +77,10 @@ class Recaller:
         names = {"/".join(path.parts[first:]) for path in paths for first in range(len(path.parts))}
         return [row for row, video in enumerate(self._bank.texts.videos[: self._bank.own]) if video in names]
 
-    def weigh(self, queries: Array, hidden: Sequence[Sequence[int]]) -> tuple[Array, Array]:
+    def weigh(self, queries: Array, hidden: Rows) -> tuple[Array, Array]:
         """Each caption's nearness to each query, and the mean of their vectors by it."""
         nearness = unit(queries - self._bank.usual) @ self._places.T
-        for row, own in zip(nearness, hidden, strict=False):
-            row[list(own)] = -np.inf
+        _hide(nearness, hidden)
         seen = np.isfinite(nearness).any(axis=1, keepdims=True)  # not with one training video and no more
         weights = softmax(np.where(seen, nearness, 0) / self._settings.temperature, axis=1)
         return nearness, weights @ self._vectors * seen
@@ -105,17 +107,16 @@ def build_memory(sources: Sources, settings: Memory, output: Path) -> None:
     queries = np.stack([query(data, clip) for clip in progress(clips, "clips")])
     trains = np.array([clip.split == "train" for clip in clips])
     usual = queries[trains].sum(axis=0) / (int(trains.sum()) + DOUBT)
-    hidden = _own_rows(own, clips)
+    hidden, unlisted = _own_rows(own, clips)
 
-    def batches(rows: Array) -> Iterator[tuple[Array, list[list[int]]]]:
+    def batches(rows: Array) -> Iterator[tuple[Array, Rows, Rows]]:
         for batch in progress(np.split(rows, range(CLIPS_AT_ONCE, len(rows), CLIPS_AT_ONCE)), "batches"):
-            yield queries[batch], [hidden[row] for row in batch]
+            yield queries[batch], [hidden[row] for row in batch], [unlisted[row] for row in batch]
 
     bank = Bank(texts, len(own.captions), usual, np.zeros_like(queries[0]))
     recaller = Recaller(bank, settings)
-    bank.centre[:] = np.vstack([recaller.weigh(*batch)[1] for batch in batches(np.flatnonzero(trains))]).mean(
-        axis=0
-    )
+    means = [recaller.weigh(asked, own)[1] for asked, own, _ in batches(np.flatnonzero(trains))]
+    bank.centre[:] = np.vstack(means).mean(axis=0)
     recalled = [found for batch in batches(np.arange(len(clips))) for found in recaller(*batch)]
     write_memory(
         output,
@@ -155,19 +156,23 @@ def _foreign(added: Texts, clips: Sequence[Clip]) -> Texts:
     return Texts(*(part[kept] for part in added))
 
 
-def _own_rows(own: Texts, clips: Sequence[Clip]) -> list[list[int]]:
-    """For each clip, its video's training captions and, if it trains, those with the words of its own."""
+def _hide(nearness: Array, rows: Rows) -> None:
+    for own, hidden in zip(nearness, rows, strict=False):
+        own[list(hidden)] = -np.inf
+
+
+def _own_rows(own: Texts, clips: Sequence[Clip]) -> tuple[Rows, Rows]:
+    """For each clip, its video's training captions and, if it trains, those with the words of its own.
+
+    Its summary needs the latter. Where clips share their captions, it would otherwise point away from the
+    right one in training, and toward it later.
+    """
     by_video, by_words = defaultdict(list), defaultdict(list)
     for row, (caption, video) in enumerate(zip(own.captions, own.videos, strict=True)):
         by_video[video].append(row)
         by_words[tuple(split_words(caption))].append(row)
-    return [
-        by_video[clip.video]
-        + [
-            row
-            for caption in clip.captions
-            if clip.split == "train"
-            for row in by_words[tuple(split_words(caption))]
-        ]
-        for clip in clips
-    ]
+    known = [clip.captions if clip.split == "train" else () for clip in clips]
+    return (
+        [by_video[clip.video] for clip in clips],
+        [[row for caption in own for row in by_words[tuple(split_words(caption))]] for own in known],
+    )
