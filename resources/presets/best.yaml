@@ -39,7 +39,7 @@ captioners:
     words: {min_count: 1}
     training: &small
       {schedule: by_data, epochs: 5, batch_size: 16, captions_per_pass: 4, learning_rate: 0.003,
-       weight_decay: 0.1, average_decay: 0.995, keep: last}
+       weight_decay: 0.1, average_decay: 0.995, keep: last, gist_noise: 0.7, gist_hints: true}
   cat:
     cat:
       {width: 128, heads: 4, feed_forward: 256, hidden: 128, layers: 2, dropout: 0, init_std: 0.05,

@@ -3,11 +3,13 @@
 from dataclasses import replace
 
 import pytest
+import torch
 from made_data import ANIMALS, add_words, animal_sources
 from made_memory import add_memory, recaption
 
 from kgcap.config.schema import Decoding, Recipe, Training
 from kgcap.errors import KgcapError
+from kgcap.models.features import Gist
 from kgcap.store.clips import Clip
 from kgcap.store.concepts import MARKS, ConceptLabels, write_labels
 from kgcap.store.model import read_model
@@ -110,6 +112,22 @@ def test_added_text_teaches_a_word_that_no_clip_has(tmp_path, monkeypatch):
     assert read_model(tmp_path / "model")[1]["notes"] == [
         "The model uses added text: 32 captions from outside the dataset."
     ]
+
+
+@pytest.mark.parametrize("kind", ["gist", "textkg", "cat"])
+def test_hints_name_the_animal_when_the_gist_is_blank(kind, tmp_path, monkeypatch):
+    sources = inputs(kind, tmp_path, monkeypatch, lambda clip: [f"{clip.captions[0]} {clip.id}"])
+    sources = add_memory(sources, monkeypatch)
+    monkeypatch.setattr(Gist, "forward", lambda self, frames, *_: torch.zeros(len(frames), 1, SIZES["width"]))
+    for hints in True, False:
+        network, examples = trained(sources, recipe(kind, gist_hints=hints))
+        assert ([caption.split()[1] for caption in written(network, examples)] == ANIMALS) == hints
+
+
+def test_the_memory_does_no_harm_where_clips_share_their_captions(tmp_path, monkeypatch):
+    sources = add_memory(inputs("gist", tmp_path, monkeypatch), monkeypatch)
+    captions = written(*trained(sources, recipe("gist", gist_hints=True)))
+    assert [caption.split()[1] for caption in captions] == ANIMALS
 
 
 @pytest.mark.parametrize(("captions", "epochs"), [(1250, 12), (10_000, 6), (80_000, 3)])

@@ -328,6 +328,8 @@ class Training(Section):
     summary, which each have length 1."""
     gist_blind: Share = 0.3
     """The share of passes in which such a model gets the memory's summary without the features."""
+    gist_hints: bool = False
+    """Whether such a model favours the words of the clip's remembered captions, as far as it learns to."""
     shuffle_features: bool = False
     """A control: pair each clip's captions with another clip's inputs."""
 

@@ -6,7 +6,6 @@ from functools import partial
 from typing import NamedTuple, Protocol
 
 import numpy as np
-from scipy.special import softmax
 
 from kgcap.config.captioners import SPECS
 from kgcap.config.schema import Decoding, Recipe
@@ -16,7 +15,6 @@ from kgcap.store.clips import Clip
 from kgcap.store.memory import Recalled
 
 EVEN = Frequencies(2, {})  # every n-gram weighs the same
-VOTE_TEMPERATURE = 0.07  # of the softmax that weights remembered captions by nearness
 
 
 class Candidate(NamedTuple):
@@ -50,7 +48,7 @@ def most_agreed(
     votes = (pairs @ np.array(list(repeats.values())) - pairs.diagonal()) / len(candidates)
     if share and memory and len(memory.captions):
         pairs = pairwise_cider(sentences, [tokenize(text) for text in memory.captions], frequencies)
-        votes = (1 - share) * votes + share * pairs @ softmax(np.divide(memory.nearness, VOTE_TEMPERATURE))
+        votes = (1 - share) * votes + share * pairs @ memory.weights()
     return list(repeats)[votes.round(9).argmax()]
 
 

@@ -15,6 +15,7 @@ from kgcap.store.files import Settings
 
 Array = NDArray[Any]
 SHOWN = 5
+WEIGHT_TEMPERATURE = 0.07
 
 
 class Texts(NamedTuple):
@@ -48,6 +49,11 @@ class Recalled(NamedTuple):
     captions: Array  # the nearest first
     nearness: Array
     summary: Array  # of all captions' vectors, weighted by nearness
+
+    def weights(self) -> Array:
+        """Of the captions, by nearness. They add up to 1."""
+        weights = np.exp(self.nearness / WEIGHT_TEMPERATURE)
+        return weights / weights.sum()
 
     def nearest(self) -> dict[str, float]:
         """A few to show, with their nearness. A caption that several clips have counts once."""

@@ -21,7 +21,7 @@ from kgcap.models.captioner import Captioner, Description
 from kgcap.models.cat.backbones.interface import VideoEncoder
 from kgcap.models.cat.backbones.stored import Stored
 from kgcap.models.cat.network import Cat, Context, State
-from kgcap.models.features import Gist, mean_feature, summaries
+from kgcap.models.features import USUAL_SHARES, Gist, GistInputs
 from kgcap.models.interface import Captions
 from kgcap.models.tokenizer import STORED_MARKS
 from kgcap.store.clips import Clip
@@ -57,6 +57,7 @@ class CatCaptioner(Captioner[Context, State]):
         self.settings = recipe.cat  # a concept parser's recipe does not choose CAT
         self.tokenizer = PieceTokenizer(description["words"])
         self.limits = Limits(recipe.backbone.frames, repeat=True)  # the graph has a fixed size
+        self._gist = GistInputs(recipe.training, self.tokenizer, len(self.tokenizer.names), self.limits)
         self.longest_caption = min(self.longest_caption, self.settings.caption_pieces - 2)
         self.video_input = "appearance" if recipe.backbone.backend == "stored" else "dense_frames"
         # As many clips as fit for training fit for decoding.
@@ -71,7 +72,7 @@ class CatCaptioner(Captioner[Context, State]):
     @classmethod
     def row_names(cls, description: Description) -> dict[str, Any]:
         parser = "video.is_concept", "video.parser.2.weight", "video.parser.2.bias"
-        return dict.fromkeys(["pieces.weight", "head_bias", *parser], description["words"])
+        return dict.fromkeys(["pieces.weight", "head_bias", USUAL_SHARES, *parser], description["words"])
 
     def network(self, shares: Tensor | None = None, backbone: VideoEncoder | None = None) -> Cat:
         """`shares` are those of `concept_shares`. Without them, no piece is a concept."""
@@ -79,12 +80,12 @@ class CatCaptioner(Captioner[Context, State]):
         if not self.settings.gist:
             return Cat(self.settings, backbone or self.backbone(), shares)
         sizes = self.description["stored_size"], self.description.get("memory_size", 0), self.settings.width
-        return Cat(self.settings, Stored(1, self.settings.width), shares, Gist(*sizes, self.recipe.training))
+        gist = Gist(*sizes, len(shares), self.recipe.training)
+        return Cat(self.settings, Stored(1, self.settings.width), shares, gist)
 
     def start(self, data: StoredClips) -> Cat:
         network = self.network(self.concept_shares(data, data.clips("train")), self.pretrained_backbone(data))
-        if network.gist:
-            network.gist.centre = mean_feature(data, self.limits)
+        self._gist.centre(network.gist, data)
         return network
 
     def load(self, weights: Mapping[str, Tensor]) -> Cat:
@@ -108,7 +109,7 @@ class CatCaptioner(Captioner[Context, State]):
 
     def context(self, clips: Sequence[ClipInputs]) -> Context:
         nothing = torch.zeros(len(clips), 0, dtype=torch.int64)
-        return Context(self._video(clips, [CENTRE] * len(clips)), nothing, nothing, summaries(clips))
+        return Context(self._video(clips, [CENTRE] * len(clips)), nothing, nothing, *self._gist(clips))
 
     def batch(
         self, clips: Sequence[ClipInputs], captions: Sequence[Sequence[str]], randoms: Sequence[Generator]
@@ -120,7 +121,7 @@ class CatCaptioner(Captioner[Context, State]):
             for own, random in zip(captions, randoms, strict=True)
         ]
         nothing = torch.zeros(len(clips), 0, dtype=torch.int64)
-        context = Context(video, torch.from_numpy(labels), nothing, summaries(clips))
+        context = Context(video, torch.from_numpy(labels), nothing, *self._gist(clips))
         return context, Captions.pack(rows, self.tokenizer.marks)
 
     def concepts(self, state: State, row: int) -> dict[str, float]:

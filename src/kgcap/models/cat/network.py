@@ -16,7 +16,7 @@ from kgcap.models.cat.backbones.interface import VideoEncoder
 from kgcap.models.cat.graph import Graph
 from kgcap.models.cat.spec import Settings
 from kgcap.models.cat.video import VideoParser, concept_loss, initialise, optimiser_group
-from kgcap.models.features import GIST_SCALE, Gist
+from kgcap.models.features import GIST_SCALE, Gist, hinted
 from kgcap.models.interface import WHOLE, Captions, Group, Network, Share, Tensors
 from kgcap.models.layers import Cache, Keys, Layer, visible_after
 from kgcap.store.concepts import MASK
@@ -33,6 +33,7 @@ class Context(Tensors):
     labels: Tensor  # (clips, labels): for the loss alone, so empty outside training
     concepts: Tensor  # (clips, top) in place of the parser's, or (clips, 0)
     summary: Tensor | None = None  # (clips, size): the memory's, for a gist
+    remembered: Tensor | None = None  # (clips, pieces), for its hints
 
 
 @dataclass(frozen=True)
@@ -46,6 +47,7 @@ class State:
     visible: Tensor  # (clips, hypotheses, cached words)
     position: int = 0
     gist: Tensor | None = None  # (clips, 1, width)
+    lifts: Tensor | None = None  # (clips, pieces)
 
 
 def run_layer(layer: Layer, tokens: Tensor, source: Keys, bias: Tensor, seen: list[Tensor] | None) -> Tensor:
@@ -78,8 +80,9 @@ class Cat(Network[Context, State]):
         self.gist = gist
 
     def encode(self, context: Context, seen: list[Tensor] | None = None) -> State:
-        gist = None
+        gist = lifts = None
         if self.gist is not None:
+            lifts = self.gist.lifts(context.remembered)
             gist = self.gist(
                 context.video, torch.ones_like(context.video[..., 0], dtype=torch.bool), context.summary
             )
@@ -99,7 +102,9 @@ class Cat(Network[Context, State]):
                 tokens = checkpoint(run_layer, layer, tokens, keys[-1], bias, None, use_reentrant=False)
             else:
                 tokens = run_layer(layer, tokens, keys[-1], bias, seen)
-        return State([*map(Cache.of, keys)], present, concepts, logits, present[..., :0], gist=gist)
+        return State(
+            [*map(Cache.of, keys)], present, concepts, logits, present[..., :0], gist=gist, lifts=lifts
+        )
 
     def read(
         self,
@@ -129,7 +134,9 @@ class Cat(Network[Context, State]):
         """Equation 3. A caption's slots hold its masked words, and have a target where a word was masked."""
         state, masked = self.encode(context), captions.has_target()
         tokens, _ = self.read(state, captions.words, captions.positions, captions.visible())
-        loss = share.words * F.cross_entropy(self.predict(tokens[masked]), captions.targets[masked])
+        tokens = tokens[masked]
+        logits = hinted(self.gist, self.predict(tokens), tokens, state.lifts, masked)
+        loss = share.words * F.cross_entropy(logits, captions.targets[masked])
         if self.video.top:
             parsing = concept_loss(state.logits, context.labels, captions)
             loss += share.captions * self.settings.concept_loss * parsing
@@ -151,7 +158,7 @@ class Cat(Network[Context, State]):
             positions = state.position + torch.arange(2, device=words.device).repeat_interleave(beams)
             tokens, keys = self.read(state, slots, positions, both, seen)
             kept = [Cache(cache.store, cache.length - beams) for cache in keys]
-        logits = self.predict(tokens[:, -beams:])
+        logits = hinted(self.gist, self.predict(tokens[:, -beams:]), tokens[:, -beams:], state.lifts)
         logits[..., MASK] = -torch.inf
         return logits.log_softmax(-1), replace(state, keys=kept, visible=visible, position=state.position + 1)
 

@@ -14,7 +14,7 @@ from kgcap.data.stored_clips import StoredClips
 from kgcap.data.words import split_words
 from kgcap.knowledge.memory import added_clips
 from kgcap.models.captioner import Captioner, Description
-from kgcap.models.features import Gist, frames_of, mean_feature, summaries
+from kgcap.models.features import USUAL_SHARES, Gist, GistInputs, frames_of
 from kgcap.models.gist.network import Context, Decoder, State
 from kgcap.models.tokenizer import WordTokenizer
 from kgcap.store.clips import Clip
@@ -28,6 +28,7 @@ class GistCaptioner(Captioner[Context, State]):
     def __init__(self, recipe: Recipe, description: Description, vocabulary: Vocabulary | None) -> None:
         super().__init__(recipe, description, vocabulary)
         self.tokenizer, self.limits = WordTokenizer(description["words"]), Limits(recipe.tokens.video_steps)
+        self._gist = GistInputs(recipe.training, self.tokenizer, len(self.tokenizer.words), self.limits)
 
     @classmethod
     def describe(cls, recipe: Recipe, data: StoredClips) -> Description:
@@ -43,15 +44,16 @@ class GistCaptioner(Captioner[Context, State]):
 
     @classmethod
     def row_names(cls, description: Description) -> dict[str, Any]:
-        return dict.fromkeys(["words.weight", "bias"], description["words"])
+        return dict.fromkeys(["words.weight", "bias", USUAL_SHARES], description["words"])
 
     def network(self) -> Decoder:
         sizes = self.description["video_size"], self.description["memory_size"], self.settings.width
-        return Decoder(self.settings, len(self.tokenizer.words), Gist(*sizes, self.recipe.training))
+        words = len(self.tokenizer.words)
+        return Decoder(self.settings, words, Gist(*sizes, words, self.recipe.training))
 
     def start(self, data: StoredClips) -> Decoder:
         network = self.network()
-        network.gist.centre = mean_feature(data, self.limits)
+        self._gist.centre(network.gist, data)
         return network
 
     def text_clips(self, data: StoredClips) -> dict[Clip, ClipInputs]:
@@ -60,7 +62,9 @@ class GistCaptioner(Captioner[Context, State]):
     def context(self, clips: Sequence[ClipInputs]) -> Context:
         frames = [frames_of(clip).reshape(-1, self.description["video_size"]) for clip in clips]
         has_frame = stack_padded([np.ones(len(own), bool) for own in frames])
-        return Context(torch.from_numpy(stack_padded(frames)), torch.from_numpy(has_frame), summaries(clips))
+        return Context(
+            torch.from_numpy(stack_padded(frames)), torch.from_numpy(has_frame), *self._gist(clips)
+        )
 
 
 def _added(wanted: bool, data: StoredClips) -> dict[Clip, ClipInputs]:

@@ -6,7 +6,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from kgcap.models.features import Gist
+from kgcap.models.features import Gist, hinted
 from kgcap.models.gist.spec import Settings
 from kgcap.models.interface import WHOLE, Captions, Network, Share, Tensors
 from kgcap.models.layers import Cache, Layer, sinusoids, visible_after
@@ -17,6 +17,7 @@ class Context(Tensors):
     frames: Tensor  # (clips, steps, size)
     has_frame: Tensor  # (clips, steps); none for added text
     summary: Tensor  # (clips, size)
+    remembered: Tensor | None = None  # (clips, words), for hints
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,7 @@ class State:
     gist: Tensor  # (clips, 1, width)
     words: list[Cache]
     visible: Tensor  # (clips, hypotheses, cached words)
+    lifts: Tensor | None  # (clips, words)
     position: int = 0
 
 
@@ -45,7 +47,7 @@ class Decoder(Network[Context, State]):
     def encode(self, context: Context) -> State:
         gist = self.gist(context.frames, context.has_frame, context.summary)
         no_words = [Cache.of(layer.project(gist[:, :0])) for layer in self._layers()]
-        return State(gist, no_words, context.has_frame[:, None, :0])
+        return State(gist, no_words, context.has_frame[:, None, :0], self.gist.lifts(context.remembered))
 
     def read(self, state: State, words: Tensor, positions: Tensor, visible: Tensor) -> tuple[Tensor, State]:
         width, caches = self.words.embedding_dim, []
@@ -58,17 +60,20 @@ class Decoder(Network[Context, State]):
         return self.norm(tokens), replace(state, words=caches, visible=visible)
 
     def loss(self, context: Context, captions: Captions, share: Share = WHOLE) -> Tensor:
-        tokens, _ = self.read(self.encode(context), captions.words, captions.positions, captions.visible())
+        tokens, state = self.read(
+            self.encode(context), captions.words, captions.positions, captions.visible()
+        )
         used = captions.has_target()
-        return share.words * F.cross_entropy(self._logits(tokens[used]), captions.targets[used])
+        return share.words * F.cross_entropy(self._logits(state, tokens[used], used), captions.targets[used])
 
     def next_word(self, state: State, words: Tensor, parents: Tensor) -> tuple[Tensor, State]:
         positions = torch.full_like(words, state.position)
         tokens, state = self.read(state, words, positions, visible_after(state.visible, parents))
-        return self._logits(tokens).log_softmax(-1), replace(state, position=state.position + 1)
+        return self._logits(state, tokens).log_softmax(-1), replace(state, position=state.position + 1)
 
-    def _logits(self, tokens: Tensor) -> Tensor:
-        return F.linear(tokens, self.words.weight, self.bias).float()
+    def _logits(self, state: State, tokens: Tensor, used: Tensor | None = None) -> Tensor:
+        logits = F.linear(tokens, self.words.weight, self.bias).float()
+        return hinted(self.gist, logits, tokens, state.lifts, used)
 
     def _layers(self) -> list[Layer]:
         return [layer for layer in self.layers if isinstance(layer, Layer)]

@@ -50,6 +50,8 @@ SPEC = Spec(
             "weight_decay": 0.1,
             "average_decay": 0.995,
             "keep": "last",
+            "gist_noise": 0.7,
+            "gist_hints": True,
         },
     },
 )

@@ -14,7 +14,7 @@ from kgcap.data.clip_inputs import ClipInputs, Limits, Regions
 from kgcap.data.stored_clips import StoredClips
 from kgcap.data.words import label_words
 from kgcap.models.captioner import Captioner, Description
-from kgcap.models.features import Gist, frames_of, mean_feature, summaries
+from kgcap.models.features import USUAL_SHARES, Gist, GistInputs, frames_of
 from kgcap.models.textkg.network import State, TextKG
 from kgcap.models.textkg.tokens import Context, Sizes
 from kgcap.models.tokenizer import WordTokenizer
@@ -30,6 +30,7 @@ class TextKGCaptioner(Captioner[Context, State]):
         self.limits = Limits(tokens.video_steps, region_frames=tokens.region_frames, regions=tokens.regions)
         self.spoken_words = tokens.transcript_words
         self.tokenizer = WordTokenizer(_written(description))
+        self._gist = GistInputs(recipe.training, self.tokenizer, len(self.tokenizer.words), self.limits)
         self.readable = WordTokenizer(_union(description["words"], vocabulary.words))  # more than it writes
         self._relations = {name: index for index, name in enumerate(description["relations"], start=1)}
         self._encode_label = lru_cache(None)(
@@ -68,13 +69,14 @@ class TextKGCaptioner(Captioner[Context, State]):
         return {
             "embed.words.tuned.weight": description["words"],
             "embed.relations.weight": ["", *description["relations"]],
-            **dict.fromkeys([*heads, "bias"], _written(description)),
+            **dict.fromkeys([*heads, "bias", USUAL_SHARES], _written(description)),
         }
 
     def network(self) -> TextKG:
         sizes, settings = Sizes(**self.description["sizes"]), self.settings
         memory = self.description.get("memory_size", 0)
-        gist = Gist(sizes.video, memory, settings.width, self.recipe.training) if settings.gist else None
+        shape = sizes.video, memory, settings.width, sizes.writable_words
+        gist = Gist(*shape, self.recipe.training) if settings.gist else None
         network = TextKG(settings, sizes, gist)
         # A word of an earlier model alone has no row here, and gets its vector with that model's weights.
         row_of = {word: row for row, word in enumerate(self._vocabulary.words)}
@@ -86,15 +88,16 @@ class TextKGCaptioner(Captioner[Context, State]):
 
     def start(self, data: StoredClips) -> TextKG:
         network = self.network()
-        if network.gist:
-            network.gist.centre = mean_feature(data, self.limits)
+        self._gist.centre(network.gist, data)
         return network
 
     def context(self, clips: Sequence[ClipInputs]) -> Context:
         arrays = [self._arrays(clip) for clip in clips]
+        summary, remembered = self._gist(clips)
         return Context(
             **{name: torch.from_numpy(stack_padded([own[name] for own in arrays])) for name in arrays[0]},
-            summary=summaries(clips),
+            summary=summary,
+            remembered=remembered,
         )
 
     def add_words(self, network: TextKG, clip: ClipInputs, embed: Callable[[list[str]], Array]) -> None:

@@ -11,7 +11,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from kgcap.models.features import GIST_SCALE, Gist
+from kgcap.models.features import GIST_SCALE, Gist, hinted
 from kgcap.models.interface import WHOLE, Captions, Network, Share
 from kgcap.models.layers import Cache, Keys, Layer, visible_after
 from kgcap.models.textkg.spec import Settings
@@ -48,6 +48,8 @@ class State:
     visible: Tensor  # (clips, hypotheses, cached words)
     position: int = 0
     gist: Tensor | None = None  # (clips, 1, width)
+    lifts: Tensor | None = None  # (clips, words)
+    tied: Tensor | None = None  # (words, width): the output layer, if it is tied
 
 
 def read_with_knowledge(
@@ -109,10 +111,10 @@ class TextKG(Network[Context, State]):
 
     def encode(self, context: Context) -> State:
         video, regions, transcript, knowledge = self.embed(context)
-        gist, has_video = None, context.has_video
+        gist, lifts, has_video = None, None, context.has_video
         if self.gist is not None:
             video = gist = self.gist(context.video, has_video, context.summary)
-            has_video = has_video[:, :1]
+            has_video, lifts = has_video[:, :1], self.gist.lifts(context.remembered)
         external, internal = torch.cat([regions, transcript], dim=1), torch.cat([video, transcript], dim=1)
         has_word, has_triple = context.transcript != PAD, (context.far_ends != PAD).any(dim=-1)
         has_external = torch.cat([context.has_region, has_word], dim=1)[:, None]
@@ -133,7 +135,9 @@ class TextKG(Network[Context, State]):
                 internal = block.internal_cross(internal, other[1], has_external)
                 knowledge = read_own_region(block.external, knowledge, own[0], triples, has_triple)
                 knowledge = block.external_cross.finish(knowledge)
-        return State(kept, has_external, has_internal, has_external[..., :0], gist=gist)
+        return State(
+            kept, has_external, has_internal, has_external[..., :0], gist=gist, lifts=lifts, tied=self._tied()
+        )
 
     def read(
         self, state: State, words: Tensor, positions: Tensor, visible: Tensor
@@ -167,18 +171,23 @@ class TextKG(Network[Context, State]):
 
     def forward(self, context: Context, captions: Captions) -> tuple[Tensor, Tensor]:
         """Each stream's logits for the slots that have a target, (slots, vocabulary)."""
-        external, internal, _ = self.read(
+        external, internal, state = self.read(
             self.encode(context), captions.words, captions.positions, captions.visible()
         )
         used = captions.has_target()
-        return self.score(external[used], internal[used])
+        return self.score(state, external[used], internal[used], used)
 
-    def score(self, external: Tensor, internal: Tensor) -> tuple[Tensor, Tensor]:
-        if not self.settings.tied_words:
-            return self.external_head(external), self.internal_head(internal)
-        vectors = self.embed.words.tuned.weight[: self.sizes.writable_words]
-        words = self.tied(F.layer_norm(vectors, vectors.shape[1:])) * self.settings.width**-0.5
-        return F.linear(external, words, self.bias), F.linear(internal, words, self.bias)
+    def score(
+        self, state: State, external: Tensor, internal: Tensor, used: Tensor | None = None
+    ) -> tuple[Tensor, Tensor]:
+        if state.tied is None:
+            logits = self.external_head(external), self.internal_head(internal)
+        else:
+            logits = F.linear(external, state.tied, self.bias), F.linear(internal, state.tied, self.bias)
+        return (
+            hinted(self.gist, logits[0], external, state.lifts, used),
+            hinted(self.gist, logits[1], internal, state.lifts, used),
+        )
 
     def loss(self, context: Context, captions: Captions, share: Share = WHOLE) -> Tensor:
         """Equation 3."""
@@ -193,13 +202,19 @@ class TextKG(Network[Context, State]):
         """Equation 1, which mixes probabilities, not logits."""
         positions = torch.full_like(words, state.position)
         external, internal, state = self.read(state, words, positions, visible_after(state.visible, parents))
-        external, internal = self.score(external, internal)
+        external, internal = self.score(state, external, internal)
         mixed = torch.lerp(
             internal.float().softmax(-1),
             external.float().softmax(-1),
             self.settings.external_decode_share,
         )
         return mixed.log(), replace(state, position=state.position + 1)
+
+    def _tied(self) -> Tensor | None:
+        if not self.settings.tied_words:
+            return None
+        vectors = self.embed.words.tuned.weight[: self.sizes.writable_words]
+        return self.tied(F.layer_norm(vectors, vectors.shape[1:])) * self.settings.width**-0.5
 
     def _blocks(self) -> list[Block]:
         return [block for block in self.blocks if isinstance(block, Block)]

@@ -37,6 +37,7 @@ class Context(Tensors):
     relations: Tensor  # (clips, regions, triples); 0 for a relation not seen in training
     transcript: Tensor  # (clips, words)
     summary: Tensor | None = None  # (clips, size): the memory's, for a gist
+    remembered: Tensor | None = None  # (clips, words), for its hints
 
 
 class WordVectors(nn.Module):

@@ -208,7 +208,7 @@ digests:
   kgcap.knowledge.function_words: a756d378e99dd323
   kgcap.knowledge.general: ff85cf7730b49db5
   kgcap.knowledge.glove: fe556238d49c4d1e
-  kgcap.knowledge.memory: ace1e80d317d33f2
+  kgcap.knowledge.memory: 729dbd637852ad74
   kgcap.knowledge.retrieval: 405b8513e0fe2988
   kgcap.knowledge.sbert: dde184f6ac1934ed
   kgcap.knowledge.specific: bf0fa9e9e180dd95
@@ -232,29 +232,30 @@ digests:
   kgcap.models.cat.backbones.stage: 624ab0e90c335b11
   kgcap.models.cat.backbones.stored: db42cba175f23a1f
   kgcap.models.cat.backbones.swin: ca5466bd766bb809
-  kgcap.models.cat.captioner: 4bd95e5bb4617e87
+  kgcap.models.cat.captioner: 6984ed55a45091cc
   kgcap.models.cat.graph: 552e9fcda79b5c1e
-  kgcap.models.cat.network: d4901231aa701dbf
+  kgcap.models.cat.network: a806dbe433409ca7
   kgcap.models.cat.spec: 8ae4fbde5d597568
   kgcap.models.cat.video: 69f0a005385144c1
-  kgcap.models.features: 20e1d112365e0398
-  kgcap.models.gist.captioner: ce5bfe6d9cef1caa
-  kgcap.models.gist.network: 35766f06fde15a65
+  kgcap.models.features: 1e3db586fb0f0efe
+  kgcap.models.gist.captioner: b28bdfac5246f523
+  kgcap.models.gist.network: 7a7fc518bc6f4fb7
   kgcap.models.gist.spec: 750f7fc33dc87d77
+  kgcap.models.hints: bc8e4758dc8f766a
   kgcap.models.interface: ce6107bb5f747558
   kgcap.models.layers: 7982cbc14f09da1c
   kgcap.models.prompts: cf116066d4c06dd0
-  kgcap.models.ranking: 74fef11087d38a20
-  kgcap.models.sampling: 5002557d27fcec83
+  kgcap.models.ranking: ea109663586fa8a2
+  kgcap.models.sampling: 9a780ffd24906eea
   kgcap.models.search: bfa09d82abd7ecc4
   kgcap.models.t5.captioner: ff8973d78dab3f74
   kgcap.models.t5.network: 38d65ec8dbfb0c51
   kgcap.models.t5.spec: bcef6482d2610e64
   kgcap.models.t5.weights: 94865f2e387a3b46
-  kgcap.models.textkg.captioner: 7fbc71ac3c16db0c
-  kgcap.models.textkg.network: ab24bc11689fa1d4
+  kgcap.models.textkg.captioner: fde8d7caeef1a2a3
+  kgcap.models.textkg.network: 82c09e3841ea4f54
   kgcap.models.textkg.spec: 6b7d26466b67bffa
-  kgcap.models.textkg.tokens: 54602506e48409af
+  kgcap.models.textkg.tokens: 66c9bcf33763284c
   kgcap.models.tokenizer: cad09451e044fb7e
   kgcap.models.vlm.captioner: 647781ac9dd602c6
   kgcap.models.vlm.network: 65444a34bffd54bb
@@ -268,7 +269,7 @@ digests:
   kgcap.store.frames: 2258ac66065ab407
   kgcap.store.graphs: 87a19411d838ae4b
   kgcap.store.knowledge: 066ec495eec107a6
-  kgcap.store.memory: 14a8e917253f6de2
+  kgcap.store.memory: d71f7af9104baffa
   kgcap.store.model: b3c3eaa598145bb9
   kgcap.store.model_folder: 65f82b74abb29f78
   kgcap.store.parts: a3589fa2db7ce4d3
@@ -284,7 +285,7 @@ digests:
   kgcap.store.vocabulary: da2b1844325012ad
   kgcap.training.batches: 0469970c6cf79ab1
   kgcap.training.checkpoint: d73bc8a87ce14c62
-  kgcap.training.decoding: a042299c18b8f09a
+  kgcap.training.decoding: ec7d217c6e795a00
   kgcap.training.decoding_file: bf246ee2d0564ed9
   kgcap.training.distributed: a8ab5f510dacd3ae
   kgcap.training.events: cd8b1f54e4182e7e
