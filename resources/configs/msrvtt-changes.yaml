@@ -16,7 +16,7 @@ experiments:
     title: The preset best
     rows:
       cat: {captioner: {backend: cat}}
-      textkg: {captioner: {backend: textkg}}
+      textkg: {captioner: {backend: textkg}, words: {min_count: 3}}
       added-text: *added
   best_changes:
     title: CAT, with one more change in each row
@@ -26,6 +26,7 @@ experiments:
         {cat: {gist: false, objective: masked}, use: {memory: false}, decoding: &greedy {ranker: likelihood}}
       next-word: {cat: {gist: false}, use: {memory: false}, decoding: *greedy, against: clip}
       gist: {use: {memory: false}, decoding: *greedy, against: next-word}
-      memory: {decoding: *greedy, against: gist}
-      agreement: {decoding: {memory_share: 0}, against: memory}
+      memory: {training: {gist_hints: false}, decoding: *greedy, against: gist}
+      hints: {decoding: *greedy, against: memory}
+      agreement: {decoding: {memory_share: 0}, against: hints}
       votes: {against: agreement}

@@ -38,7 +38,7 @@ captioners:
     tokens: {video_steps: 16}
     words: {min_count: 1}
     training: &small
-      {schedule: by_data, epochs: 5, batch_size: 16, captions_per_pass: 4, learning_rate: 0.003,
+      {schedule: by_data, epochs: 4, batch_size: 16, captions_per_pass: 4, learning_rate: 0.003,
        weight_decay: 0.1, average_decay: 0.995, keep: last, gist_noise: 0.7, gist_hints: true}
   cat:
     cat:

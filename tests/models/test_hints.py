@@ -33,3 +33,13 @@ def test_only_what_is_unusual_is_lifted_and_nothing_without_captions():
     assert (cat["a"], cat[WORDS[END]]) == pytest.approx((0, 0), abs=1e-3)
     assert set(nothing.values()) == {0}
     assert torch.isfinite(hints.lifts(found)).all()
+
+
+def test_training_and_decoding_lift_a_token_alike():
+    torch.manual_seed(0)
+    hints, tokens, lifts, logits = Hints(5, 2), torch.randn(3, 4, 2), torch.randn(3, 5), torch.randn(3, 4, 5)
+    hints.gate.data.normal_()
+    used = torch.rand(3, 4) < 0.5
+    lifted = hints(logits, tokens, lifts, None)
+    assert ((lifted - logits) / lifts[:, None] > 0).all()
+    torch.testing.assert_close(hints(logits[used], tokens[used], lifts, used), lifted[used])

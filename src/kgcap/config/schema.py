@@ -349,7 +349,7 @@ class Decoding(Section):
     """Their temperature. A lower one keeps closer to the likeliest words."""
     seed: int = Field(default=0, ge=0, lt=2**63)
     """Their seed."""
-    memory_share: Share = 0.75
+    memory_share: Share = 0.9
     """The share of the vote that goes to the remembered captions, if the model reads the memory."""
 
     @model_validator(mode="after")

@@ -69,10 +69,10 @@ class Gist(nn.Module):
 def hinted(
     gist: Gist | None, logits: Tensor, tokens: Tensor, lifts: Tensor | None, used: Tensor | None = None
 ) -> Tensor:
-    """The logits of `tokens`, which are (clips, n, width) or, in training, the `used` ones of those."""
+    """Unchanged for a model without hints."""
     if gist is None or gist.hints is None or lifts is None:
         return logits
-    return gist.hints(logits, tokens, lifts[:, None] if used is None else lifts[used.nonzero()[:, 0]])
+    return gist.hints(logits, tokens, lifts, used)
 
 
 class GistInputs:

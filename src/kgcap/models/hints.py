@@ -51,12 +51,13 @@ class Hints(nn.Module):
         ratios = (shares / (self.usual + LEAST_SHARE) + DOUBT) / (1 + DOUBT)
         return ratios.log() * shares.any(dim=1, keepdim=True)
 
-    def forward(self, logits: Tensor, tokens: Tensor, lifts: Tensor) -> Tensor:
-        """Each of the `tokens` decides how much of the lifts its logits take.
+    def forward(self, logits: Tensor, tokens: Tensor, lifts: Tensor, used: Tensor | None) -> Tensor:
+        """The logits of `tokens`, which are (clips, n, width) or, in training, the `used` ones of those.
 
-        It is never less than none. Where clips share their captions, a training clip remembers all but the
-        right one, and would teach the model to avoid what it remembers.
+        Each token decides how much of the lifts it takes, but never less than none. Where clips share their
+        captions, a training clip remembers all but the right one, and would teach the model to avoid them.
         """
-        return torch.addcmul(
-            logits, F.softplus(tokens @ self.gate + self.gate_bias)[..., None].float(), lifts
-        )
+        gates = F.softplus(tokens @ self.gate + self.gate_bias)[..., None].float()
+        if used is None:
+            return torch.addcmul(logits, gates, lifts[:, None])
+        return torch.addmm(logits, gates * F.one_hot(used.nonzero()[:, 0], len(lifts)), lifts)

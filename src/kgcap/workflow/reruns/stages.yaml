@@ -237,11 +237,11 @@ digests:
   kgcap.models.cat.network: a806dbe433409ca7
   kgcap.models.cat.spec: 8ae4fbde5d597568
   kgcap.models.cat.video: 69f0a005385144c1
-  kgcap.models.features: 1e3db586fb0f0efe
+  kgcap.models.features: 7e2cbcf59818c2ed
   kgcap.models.gist.captioner: b28bdfac5246f523
   kgcap.models.gist.network: 7a7fc518bc6f4fb7
   kgcap.models.gist.spec: 750f7fc33dc87d77
-  kgcap.models.hints: bc8e4758dc8f766a
+  kgcap.models.hints: 1e16cdb7f3738114
   kgcap.models.interface: ce6107bb5f747558
   kgcap.models.layers: 7982cbc14f09da1c
   kgcap.models.prompts: cf116066d4c06dd0
