@@ -64,7 +64,7 @@ def test_objects_with_no_matching_triple(caption, models, videos, tmp_path):
     status, out, _ = caption(tmp_path, videos / "no_audio.mp4", "--explain")
     assert status == 0
     assert "\n    objects: cat " in out
-    assert out.endswith("    speech: none\n    triples: none\n")
+    assert '    speech: none\n    triples: none\n    "a" ' in out
 
 
 def test_segments_come_from_a_table_and_one_past_the_end_costs_only_itself(caption, videos, tmp_path):

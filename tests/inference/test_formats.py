@@ -13,6 +13,7 @@ from kgcap.errors import KgcapError
 from kgcap.inference.caption import Caption, Triple
 from kgcap.inference.cutting import checked_segments, read_segments, usual_window, windows
 from kgcap.inference.formats import WRITERS
+from kgcap.store.predictions import Word
 
 MARKUP = "<i>a</i> & {\\an8} b\n\n2\n00:00:01,000 --> 00:00:02,000"
 CLIPS = [
@@ -43,6 +44,17 @@ def test_text_has_one_line_for_each_clip():
         "    speech: <b>hi</b>",
         "    triples: cat IsA pet",
     ]
+
+
+def test_words_come_with_their_probability_and_source():
+    words = [Word("a", 0.5, None, None), Word("cat", 0.25, "object", "tabby")]
+    clips = [Caption(0, 1, "a cat", words=words)]
+    assert write("text", True, clips).splitlines()[1:] == [
+        '    "a" 0.50',
+        '    "cat" 0.25 from object: tabby',
+    ]
+    (entry,) = json.loads(write("json", True, clips))
+    assert entry["words"][1] == {"word": "cat", "probability": 0.25, "source": "object", "detail": "tabby"}
 
 
 def test_json_keeps_the_text_and_explains_only_what_was_read():

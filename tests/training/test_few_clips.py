@@ -89,6 +89,17 @@ def test_fine_tuning_starts_with_the_earlier_captions_and_learns_new_words(kind,
     assert "starts from one trained on 24 videos" in description["notes"][0]
 
 
+@pytest.mark.parametrize("kind", CAPTIONERS)
+def test_the_animals_name_rests_on_the_frames(kind, tmp_path, monkeypatch):
+    network, examples = trained(inputs(kind, tmp_path, monkeypatch), recipe(kind))
+    entries = caption_clips(network, examples, examples.clips("test"), Decoding(explain=True))
+    assert all([word["word"] for word in entry["words"]] == entry["caption"].split() for entry in entries)
+    animals = [entry["words"][1] for entry in entries]
+    assert min(word["probability"] for word in animals) > 0.5
+    # Blank frames still give some animal.
+    assert [word["source"] for word in animals].count("frames") >= 3
+
+
 def test_a_model_of_other_sizes_is_refused(tmp_path, monkeypatch):
     sources = inputs("gist", tmp_path, monkeypatch)
     trained(sources, recipe("gist", epochs=1))

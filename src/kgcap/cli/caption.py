@@ -57,7 +57,7 @@ def register(subparsers: Any) -> None:
     )
     parser.add_argument("--overwrite", action="store_true", help="replace files that exist")
     parser.add_argument(
-        "--explain", action="store_true", help="add what the model read: objects, speech, triples and so on"
+        "--explain", action="store_true", help="add what the model read, and which input each word rests on"
     )
     parser.add_argument(
         "--transcripts",

@@ -351,6 +351,9 @@ class Decoding(Section):
     """Their seed."""
     memory_share: Share = 0.9
     """The share of the vote that goes to the remembered captions, if the model reads the memory."""
+    explain: bool = False
+    """Store each word's probability and the input that it rests on, for the report. Each clip is then encoded
+    several times more."""
 
     @model_validator(mode="after")
     def _one_way(self) -> Self:

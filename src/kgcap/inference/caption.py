@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from kgcap.store.predictions import Word
+
 
 class Triple(NamedTuple):
     head: str
@@ -24,3 +26,4 @@ class Caption:
     triples: list[Triple] | None = None
     concepts: dict[str, float] | None = None  # with their probabilities, best first
     memory: dict[str, float] | None = None  # remembered captions with their nearness, nearest first
+    words: list[Word] | None = None  # only if an explanation was asked for

@@ -37,7 +37,7 @@ class Command:
         from kgcap.inference.model import Model
 
         self._model = Model(self._asked.model, self._asked.vlm)
-        self._decoding = self._model.decoding(self._asked.beam)
+        self._decoding = self._model.decoding(self._asked.beam, self._asked.explain)
         self._speech = self._model.speech(self._videos, self._asked.transcripts)
         for file, videos in self._groups.items():
             pieces = WRITERS[self._format](self._captions(videos), self._asked.explain)

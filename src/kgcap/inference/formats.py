@@ -9,6 +9,7 @@ from typing import Any
 
 from kgcap.inference.caption import Caption
 from kgcap.store.files import FORMAT_VERSION
+from kgcap.store.predictions import Word
 
 Results = Iterable[tuple[Path, Caption]]
 
@@ -64,11 +65,15 @@ def _cue(clip: Caption, explain: bool) -> str:
 def _explained(clip: Caption) -> dict[str, Any]:
     parts = {name: getattr(clip, name) for name in ("objects", "speech", "triples", "concepts", "memory")}
     parts["triples"] = clip.triples and [triple._asdict() for triple in clip.triples]
+    parts["words"] = clip.words and [word._asdict() for word in clip.words]
     return {name: part for name, part in parts.items() if part is not None}
 
 
 def _reasons(clip: Caption) -> Iterator[str]:
     for name, part in _explained(clip).items():
+        if name == "words":
+            yield from (one_line(_grounds(word)) for word in clip.words or [])
+            continue
         if name == "triples":
             part = "; ".join("{head} {relation} {tail}".format_map(triple) for triple in part)
         elif name != "speech":
@@ -76,3 +81,8 @@ def _reasons(clip: Caption) -> Iterator[str]:
                 f"{text} {score:.2f}" for text, score in part.items()
             )
         yield one_line(f"{name}: {part or 'none'}")
+
+
+def _grounds(word: Word) -> str:
+    source = ": ".join(filter(None, [word.source, word.detail]))
+    return f'"{word.word}" {word.probability:.2f}' + f" from {source}" * bool(source)

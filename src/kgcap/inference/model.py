@@ -46,22 +46,24 @@ class Model:
         window: float | None = None,
         transcripts: Place | None = None,
         beam: int | None = None,
+        explain: bool = False,
     ) -> list[Caption]:
         """A caption for each clip of a video, in order of time.
 
         The clips are the `segments`, as pairs of start and end, or consecutive windows of `window` seconds
         (`math.inf` for the whole video). With neither, a short video is one clip, and a long one is cut like
         the training clips. `transcripts` replace speech recognition. A `beam` replaces the run's decoding.
+        `explain` adds each word's probability, and the input that it rests on.
         """
         if segments is not None and window is not None:
             raise KgcapError("Give segments or a window, not both.")
         clips: Clips = None if window is None else checked_window(window)
         clips = clips if segments is None else checked_segments(segments)
         speech = self.speech([Path(video)], transcripts).get(Path(video))
-        return list(self.stream(Path(video), clips, speech, self.decoding(beam), _raise))
+        return list(self.stream(Path(video), clips, speech, self.decoding(beam, explain), _raise))
 
-    def decoding(self, beam: int | None) -> Decoding:
-        usual = self._folder.decoding
+    def decoding(self, beam: int | None, explain: bool) -> Decoding:
+        usual = self._folder.decoding.model_copy(update={"explain": explain})
         try:
             return (
                 usual

@@ -10,6 +10,7 @@ from kgcap.inference.caption import Triple
 from kgcap.inference.extractors import Extractors
 from kgcap.inference.folder import Folder
 from kgcap.inference.new_video import NewVideo
+from kgcap.models.attribution import explain_words
 from kgcap.models.captioner import captioner_class
 from kgcap.models.ranking import most_likely, ranker
 from kgcap.store.spans import Span
@@ -46,4 +47,6 @@ class Reader:
             found["triples"] = [Triple(*fact[:4], label) for label, facts in ranked for fact, _ in facts]
         if inputs.memory:
             found["memory"] = inputs.memory.nearest()
+        if decoding.explain:
+            found["words"] = explain_words(self.captioner, self.network, inputs, found["caption"])
         return found

@@ -106,3 +106,8 @@ class Network(Trainable[ContextT], Generic[ContextT, StateT]):
         Returns log probabilities of the word after, (clips, beams, vocabulary), and the new state.
         Only the state of `encode` may be extended twice.
         """
+
+    def usual_feature(self) -> Array | None:
+        """The buffer `centre`, in a network that takes the training clips' mean from every feature."""
+        centres = (own for name, own in self.named_buffers() if name.rpartition(".")[2] == "centre")
+        return next((own.float().cpu().numpy() for own in centres), None)

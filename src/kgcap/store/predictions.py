@@ -2,10 +2,19 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from kgcap.store.clips import Clip
 from kgcap.store.files import FORMAT_VERSION, Settings, write_json, write_plain_json
+
+
+class Word(NamedTuple):
+    """Of a caption, with the input that it rests on."""
+
+    word: str
+    probability: float
+    source: str | None  # speech, triple, object, memory or frames
+    detail: str | None  # which triple, object or remembered caption
 
 
 def write_predictions(

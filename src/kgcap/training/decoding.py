@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from kgcap.config.schema import Decoding
+from kgcap.models.attribution import explain_words
 from kgcap.models.interface import Network
 from kgcap.models.ranking import ranker, training_frequencies
 from kgcap.store.clips import Clip
@@ -34,5 +35,8 @@ def caption_clips(
         for clip, own, (candidates, concepts) in zip(batch, inputs, decoded, strict=True):
             named = {} if concepts is None else {"concepts": list(concepts)}
             entries[clip] = {"caption": choose(candidates, own.memory), **named}
+            if settings.explain:
+                words = explain_words(examples.captioner, network, own, entries[clip]["caption"])
+                entries[clip]["words"] = [word._asdict() for word in words]
     entries = dict(distributed.gather(list(entries.items())))
     return [entries[clip] for clip in clips]

@@ -86,6 +86,7 @@ def report(tmp_path_factory):
         captions = [
             (clip, {"caption": "step" if clip.id == "video1#6" else clip.captions[0]}) for clip in CLIPS
         ]
+        captions[0][1]["words"] = [{"word": ODD, "probability": 0.256, "source": "object", "detail": ODD}]
         right = made_run(folder, "right", captions, stages[0])
         captions = [
             (clip, {"caption": said.get(clip.id, "someone talks"), "concepts": [ODD]}) for clip in CLIPS[:50]
@@ -141,6 +142,12 @@ def test_names_and_captions_stay_text_everywhere(page):
     expect(card.locator(".reference mark")).to_have_text("<img")
     assert page.title() == "kgcap report: made"
     assert page.locator("img[src=x]").count() == 0
+
+
+def test_a_words_probability_and_source_unfold(page):
+    assert page.locator(".grounds").count() == 1
+    page.locator(".grounds summary").click()
+    expect(page.locator(".grounds li li")).to_have_text(f"{ODD} 0.26 object: {ODD}", use_inner_text=True)
 
 
 def test_a_clip_shows_frames_boxes_and_ranked_triples(visit, report):

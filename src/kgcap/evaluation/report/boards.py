@@ -27,6 +27,7 @@ class Output:
     ciders: Mapping[str, float]
     concepts: Mapping[str, str] = field(default_factory=dict)
     files: RunFiles | None = None
+    words: Mapping[str, list[dict[str, Any]]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -87,4 +88,5 @@ def _output(setup: Setup, run: RunFiles, references: Mapping[str, list[list[str]
         dict(zip(captions, (100 * cider.statistics(corpus)).tolist(), strict=True)),
         {name: ", ".join(entry["concepts"]) for name, entry in written.items() if entry.get("concepts")},
         run,
+        {name: entry["words"] for name, entry in written.items() if entry.get("words")},
     )

@@ -156,6 +156,16 @@ function captions(clip, view) {
   return [make("h4", "", "Captions, with their CIDEr-D"), make("div", "captions", ...listed(items, 6))];
 }
 
+function grounds(clip, view) {
+  const row = ([word, probability, source]) =>
+    make("li", "", make("span", "word", word), aside(`${probability.toFixed(2)} ${source}`));
+  const blocks = ofChosen(clip.words, view).map(([words, runs]) =>
+    make("li", "", make("ul", "", ...words.map(row)), names(runs, view, "For ")),
+  );
+  const summary = make("summary", "", "Each word's probability and source");
+  return blocks.length ? [make("details", "grounds", summary, ...listed(blocks, 2))] : [];
+}
+
 const aside = (text) => make("span", "quiet", ` ${text}`);
 const prose = (field, text, view) => [make("p", "", ...view.mark(field, text))];
 const cutShort = (shown, total) =>
@@ -256,7 +266,7 @@ function card(clip, view) {
     make("li", "", make("span", "concept", ...view.mark("concepts", text)), names(runs, view)),
   );
   const columns = [
-    captions(clip, view),
+    [...captions(clip, view), ...grounds(clip, view)],
     [
       make("h4", "", "References"),
       ...listed(references, 5),

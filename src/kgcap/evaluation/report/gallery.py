@@ -88,7 +88,16 @@ def _written(clip: Clip, outputs: Sequence[Output]) -> dict[str, Any]:
         "references": clip.captions,
         "captions": [[text, score, numbers] for (text, score), numbers in captions.items()],
         "concepts": list(concepts.items()),
+        "words": [
+            [[_shown(**word) for word in output.words[clip.id]], [number]]
+            for number, output in enumerate(outputs)
+            if clip.id in output.words
+        ],
     }
+
+
+def _shown(word: str, probability: float, source: str | None, detail: str | None) -> list[Any]:
+    return [word, round(probability, 2), ": ".join(filter(None, [source, detail]))]
 
 
 def _frames(clip: Clip, views: Sequence[Source], count: int) -> dict[str, Any]:

@@ -131,10 +131,10 @@ digests:
   kgcap.evaluation.experiments.stage: b3d2dcc7c0c93f24
   kgcap.evaluation.experiments.tables: 84816b03d9727660
   kgcap.evaluation.experiments.tasks: c29cdd548c5d042c
-  kgcap.evaluation.report.boards: 996f2227d53bd7c1
+  kgcap.evaluation.report.boards: 81a6fe3dc234fca3
   kgcap.evaluation.report.curves: 945cb7273d98a687
   kgcap.evaluation.report.facts: 26601e14f70179ed
-  kgcap.evaluation.report.gallery: 285a853820cbf650
+  kgcap.evaluation.report.gallery: 3564b1afb5ab9da6
   kgcap.evaluation.report.inline: fd017ca0d5d568b9
   kgcap.evaluation.report.pages: 943567df4662d1fc
   kgcap.evaluation.report.ranking: c7c39d316e8deb0e
@@ -192,14 +192,14 @@ digests:
   kgcap.extract.weights.image_models: 55d7d5a73f6f05a3
   kgcap.extract.weights.local: f61f6e5f7dec80c3
   kgcap.extract.weights.pretrained: b14b065f93a449ab
-  kgcap.inference.caption: c3eabd7637c32cd0
+  kgcap.inference.caption: d53c9df8cc0ffae0
   kgcap.inference.extractors: 81b4e0a71d49c73c
   kgcap.inference.folder: ddab4d771296327d
   kgcap.inference.knowledge: b6511bfb89e3b890
   kgcap.inference.new_video: 54005d16772f2e49
   kgcap.inference.parsers: 27a7630b4ab0b702
   kgcap.inference.probe: 09d9a745db84e185
-  kgcap.inference.reader: b5aa176edcc484c9
+  kgcap.inference.reader: 132aa9b63979ea0b
   kgcap.knowledge.added_text: 5b50aa856a19c1e7
   kgcap.knowledge.candidates: fd4f02077562cf81
   kgcap.knowledge.clip_text: c1fcabc3e959a999
@@ -226,6 +226,7 @@ digests:
   kgcap.metrics.ptb_rules: 72c870a215359458
   kgcap.metrics.repetition: 11067f602f1f1a55
   kgcap.metrics.rouge: d75db7646686cbce
+  kgcap.models.attribution: 25a072259c42f28a
   kgcap.models.captioner: 5940e9a306651620
   kgcap.models.cat.backbones.frame_model: d236273987214001
   kgcap.models.cat.backbones.interface: 37a3738028c94789
@@ -242,7 +243,7 @@ digests:
   kgcap.models.gist.network: 7a7fc518bc6f4fb7
   kgcap.models.gist.spec: 750f7fc33dc87d77
   kgcap.models.hints: 1e16cdb7f3738114
-  kgcap.models.interface: ce6107bb5f747558
+  kgcap.models.interface: 047b97a0fa51050b
   kgcap.models.layers: 7982cbc14f09da1c
   kgcap.models.prompts: cf116066d4c06dd0
   kgcap.models.ranking: ea109663586fa8a2
@@ -273,7 +274,7 @@ digests:
   kgcap.store.model: b3c3eaa598145bb9
   kgcap.store.model_folder: 65f82b74abb29f78
   kgcap.store.parts: a3589fa2db7ce4d3
-  kgcap.store.predictions: 556c2415e915f36e
+  kgcap.store.predictions: 1007506c030f62fc
   kgcap.store.regions: c87ca6b4cac3ff59
   kgcap.store.run: b14c277c5788b927
   kgcap.store.sources: 7e1fb1a5083a8cec
@@ -285,7 +286,7 @@ digests:
   kgcap.store.vocabulary: da2b1844325012ad
   kgcap.training.batches: 0469970c6cf79ab1
   kgcap.training.checkpoint: d73bc8a87ce14c62
-  kgcap.training.decoding: ec7d217c6e795a00
+  kgcap.training.decoding: a57b880e3457cb83
   kgcap.training.decoding_file: bf246ee2d0564ed9
   kgcap.training.distributed: a8ab5f510dacd3ae
   kgcap.training.events: cd8b1f54e4182e7e
