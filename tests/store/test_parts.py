@@ -20,7 +20,7 @@ from kgcap.extract.motion import stage as motion
 from kgcap.extract.regions import stage as regions
 from kgcap.extract.speech import stage as speech
 from kgcap.store.arrays import Shards
-from kgcap.store.parts import in_parts
+from kgcap.store.parts import Resume, in_parts
 from kgcap.store.regions import Detections
 from kgcap.utils import stopping
 
@@ -76,7 +76,7 @@ def test_a_stopped_shard_continues_and_ends_the_same(stages, name, tmp_path, mon
     stopping.asked.set()
     for stops in itertools.count():
         with suppress(stopping.StoppedError):
-            stages[name](tmp_path / "cut/data", tmp_path / "cut/status", tmp_path / "parts")
+            stages[name](tmp_path / "cut/data", tmp_path / "cut/status", Resume(tmp_path / "parts"))
             break
         assert not (tmp_path / "cut").exists()
         assert stops < len(VIDEOS)
@@ -87,15 +87,33 @@ def test_a_stopped_shard_continues_and_ends_the_same(stages, name, tmp_path, mon
         assert list(json.loads(status)["problems"]) == ["broken"]
 
 
+@pytest.mark.parametrize("name", ["frames", "dense", "motion", "speech", "appearance", "regions"])
+def test_unchanged_videos_are_taken_over_with_the_same_bytes(stages, name, tmp_path, monkeypatch):
+    data, status = tmp_path / "shard/data", tmp_path / "shard/status"
+    stages[name](data, status, None)
+    whole = {path: path.read_bytes() for path in data.parent.iterdir()}
+    for video in "a-b", "é":
+        monkeypatch.setitem(VIDEOS, video, tmp_path / "gone.mp4")
+    looked = []
+    for module, model in (appearance, colours), (regions, detections):
+        monkeypatch.setattr(
+            module, "load_backend", lambda *_, own=model: lambda seen: looked.append(1) or own(seen)
+        )
+    stages[name](data, status, Resume(tmp_path / "parts", data, {"a-b", "é", "broken"}))
+    assert {path: path.read_bytes() for path in whole} == whole
+    if name == "appearance":
+        assert len(looked) == 1
+
+
 def test_a_crash_loses_only_the_video_under_way(tmp_path, monkeypatch):
     monkeypatch.setattr(stopping, "SECONDS_BETWEEN_SAVES", 0)
-    with pytest.raises(MemoryError), in_parts("abc", tmp_path / "parts") as parts:
+    with pytest.raises(MemoryError), in_parts("abc", Resume(tmp_path / "parts")) as parts:
         for video in parts.remaining:
             with parts.group(video) as group:
                 group["try"] = 1
                 if video == "b":
                     raise MemoryError
-    with in_parts("abc", tmp_path / "parts") as parts:
+    with in_parts("abc", Resume(tmp_path / "parts")) as parts:
         for video in parts.remaining:
             with parts.group(video) as group:
                 group["try"] = 2
@@ -125,7 +143,7 @@ with resumable(job) as folder:
 @pytest.mark.parametrize("harm", ["byte", "cut", "lost"])
 def test_a_damaged_part_is_done_again_with_those_after_it(tmp_path, monkeypatch, harm):
     monkeypatch.setattr(stopping, "SECONDS_BETWEEN_SAVES", 0)
-    with in_parts("abc", tmp_path) as parts:
+    with in_parts("abc", Resume(tmp_path)) as parts:
         for video in "abc":
             with parts.group(video) as group:
                 group["values"] = np.frombuffer(b"stored values", np.uint8)
@@ -136,5 +154,5 @@ def test_a_damaged_part_is_done_again_with_those_after_it(tmp_path, monkeypatch,
         part.with_suffix(".sha256").unlink()
     if harm == "lost":
         part.unlink()
-    with in_parts("abc", tmp_path) as parts:
+    with in_parts("abc", Resume(tmp_path)) as parts:
         assert parts.remaining == ["b", "c"]

@@ -13,9 +13,9 @@ spec.loader.exec_module(sys.modules["kgcap"])
 
 from kgcap.config.schema import Regions
 from kgcap.extract.regions.stage import extract_regions
-from kgcap.workflow.jobs import resumable
+from kgcap.workflow.jobs import extracting
 
-with resumable(snakemake) as resume:
+with extracting(snakemake) as resume:
     extract_regions(
         Path(snakemake.input.frames[0]),
         Regions(**snakemake.params.settings),

@@ -2,9 +2,9 @@ from pathlib import Path
 
 from kgcap.config.schema import Motion
 from kgcap.extract.motion.stage import extract_motion
-from kgcap.workflow.jobs import resumable
+from kgcap.workflow.jobs import extracting
 
-with resumable(snakemake) as resume:
+with extracting(snakemake) as resume:
     extract_motion(
         {video: Path(path) for video, (path,) in snakemake.params.videos.items()},
         Motion(**snakemake.params.settings),

@@ -2,9 +2,9 @@ from pathlib import Path
 
 from kgcap.config.schema import Speech
 from kgcap.extract.speech.stage import transcribe_videos
-from kgcap.workflow.jobs import resumable
+from kgcap.workflow.jobs import extracting
 
-with resumable(snakemake) as resume:
+with extracting(snakemake) as resume:
     transcribe_videos(
         {video: Path(path) for video, (path,) in snakemake.params.videos.items()},
         Speech(**snakemake.params.settings),

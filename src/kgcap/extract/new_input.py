@@ -13,7 +13,7 @@ from kgcap.config.sections import Chosen
 from kgcap.data.media.container import BadVideo
 from kgcap.data.media.video import SampledVideo
 from kgcap.errors import KgcapError
-from kgcap.store.parts import in_parts, record_problem
+from kgcap.store.parts import Resume, in_parts, record_problem
 from kgcap.store.status import write_status
 from kgcap.utils.progress import progress
 
@@ -28,7 +28,7 @@ def extract_input(
     settings: Chosen,
     output: Path,
     status_file: Path,
-    resume: Path | None = None,
+    resume: Resume | None = None,
 ) -> None:
     extractor = load_backend(name, settings)
     with in_parts(videos, resume) as parts:

@@ -2,10 +2,12 @@
 
 import json
 import logging
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
+from itertools import groupby
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import NamedTuple
 
 import h5py
 
@@ -18,16 +20,30 @@ from kgcap.utils.digests import file_hash
 log = logging.getLogger(__name__)
 
 
+class Resume(NamedTuple):
+    """Work that is already done."""
+
+    folder: Path  # for the parts. It must hold none of other inputs, settings or code
+    earlier: Path | None = None  # the shard as it was
+    unchanged: Collection[str] = ()  # the videos for which that is still right, if it has them
+
+
 class Parts:
     """Each video gets a group, with the attribute `duration` or with a problem."""
 
-    def __init__(self, videos: Iterable[str], folder: Path, closing: ExitStack) -> None:
-        self._videos, self._folder, self._closing = list(videos), folder, closing
+    def __init__(
+        self, videos: Iterable[str], folder: Path, kept: dict[str, h5py.Group], closing: ExitStack
+    ) -> None:
+        self._videos, self._folder, self._kept, self._closing = list(videos), folder, kept, closing
         self._timer = stopping.Timer()
         self._file: h5py.File | None = None
         self._drop_damaged()
         done = {name for file in self._files() for name in file}
-        self.remaining = [video for video in self._videos if group_name(video) not in done]
+        self.remaining = [
+            video for video in self._videos if group_name(video) not in done and video not in kept
+        ]
+        if kept:
+            log.info("%d of %d videos are unchanged", len(kept), len(self._videos))
         if done:
             log.info("resuming after %d of %d videos", len(done), len(self._videos))
 
@@ -62,7 +78,7 @@ class Parts:
         return status
 
     def _drop_damaged(self) -> None:
-        """With the parts after it, since the videos must stay in order."""
+        """With the parts after it, since they are numbered without a gap."""
         paths = self._paths()
         for number, path in enumerate(paths):
             if path != self._path(number) or not _is_whole(path):
@@ -95,10 +111,13 @@ class Parts:
 
     def _groups(self) -> Iterator[tuple[str, h5py.Group]]:
         self._save()
-        videos = iter(self._videos)
-        for file in self._files():
-            for _, video in zip(file, videos, strict=False):
-                yield video, file[group_name(video)]
+        part_of = {name: file.filename for file in self._files() for name in file}
+        for part, videos in groupby(self._videos, lambda video: part_of.get(group_name(video))):
+            if part is None:
+                yield from ((video, self._kept[video]) for video in videos)
+            else:
+                with open_arrays(Path(part), "part") as file:
+                    yield from ((video, file[group_name(video)]) for video in videos)
 
 
 def _is_whole(path: Path) -> bool:
@@ -117,8 +136,10 @@ def record_problem(group: h5py.Group, error: Exception) -> None:
 
 
 @contextmanager
-def in_parts(videos: Iterable[str], resume: Path | None) -> Iterator[Parts]:
-    """The folder `resume` must hold no parts of other inputs, settings or code. Without it, none are kept."""
+def in_parts(videos: Iterable[str], resume: Resume | None) -> Iterator[Parts]:
+    """Without `resume`, no parts are kept."""
     with ExitStack() as stack:
-        folder = resume or Path(stack.enter_context(TemporaryDirectory()))
-        yield Parts(videos, folder, stack.enter_context(ExitStack()))
+        folder, earlier, unchanged = resume or Resume(Path(stack.enter_context(TemporaryDirectory())))
+        file = stack.enter_context(h5py.File(earlier, "r", locking=False)) if earlier and unchanged else {}
+        kept = {video: file[name] for video in unchanged if (name := group_name(video)) in file}
+        yield Parts(videos, folder, kept, stack.enter_context(ExitStack()))

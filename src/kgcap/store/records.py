@@ -44,6 +44,11 @@ def record_path(output: Path) -> Path:
     return home / FOLDER / f"{output.relative_to(home)}.record"
 
 
+def stamps_path(output: Path) -> Path:
+    """Of the videos behind an extracted shard."""
+    return record_path(output).with_suffix(".videos.record")
+
+
 def write_record(output: Path, record: Record) -> None:
     write_json(record_path(output), "record", {}, asdict(record))
 

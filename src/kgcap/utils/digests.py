@@ -29,3 +29,11 @@ def file_digest(path: Path) -> str:
     if path.stat().st_size > LARGEST_FILE_HASHED:
         return file_stamp(path)
     return file_hash(path)[:16]
+
+
+def content_digest(path: Path) -> str:
+    """Of a file, or of the stamps of all files in a folder."""
+    if path.is_dir():
+        files = (file for file in path.rglob("*") if file.is_file())
+        return digest({str(file.relative_to(path)): file_stamp(file) for file in files})
+    return file_digest(path)

@@ -17,10 +17,12 @@ from typing import Any
 from kgcap.errors import TOLD, WORKFLOW_PROCESS, KgcapError, explain_system_error
 from kgcap.extract.weights import revisions
 from kgcap.store.files import write_json
+from kgcap.store.parts import Resume
 from kgcap.store.records import read_record, revisions_of
 from kgcap.utils.digests import digest, file_digest
 from kgcap.utils.memory import explain_memory
 from kgcap.utils.stopping import defer_stop, stop_if_asked
+from kgcap.workflow.reruns.unchanged import Unchanged
 
 PLANNED_CODE = "KGCAP_PLANNED_CODE"  # a variable: the digests that the submitting Snakemake records
 
@@ -55,8 +57,7 @@ def running(job: Any) -> Iterator[None]:
         log_to(logging.FileHandler(job.log[0], encoding="utf-8", errors="backslashreplace"))
         _check_code(job)
         _check_gpu(job)
-        behind = revisions_of(map(read_record, paths(job.input)))
-        revisions.use(behind | revisions.of_receipts(paths(job.input.get("fetched", []))))
+        revisions.use(_revisions(job))
         yield
         _record_usage(job, seconds := time.monotonic() - began)
     except KeyboardInterrupt:
@@ -88,6 +89,20 @@ def resumable(job: Any) -> Iterator[Path]:
         yield own
         stop_if_asked()
         shutil.rmtree(folder, ignore_errors=True)
+
+
+@contextmanager
+def extracting(job: Any) -> Iterator[Resume]:
+    """As `resumable`, for a shard that is made video by video. It takes over those that have not changed."""
+    with resumable(job) as folder:
+        unchanged = Unchanged(job, _revisions(job))
+        yield Resume(folder, unchanged.shard, unchanged.videos())
+        unchanged.note()
+
+
+def _revisions(job: Any) -> dict[str, str]:
+    behind = revisions_of(map(read_record, paths(job.input)))
+    return behind | revisions.of_receipts(paths(job.input.get("fetched", [])))
 
 
 def _check_code(job: Any) -> None:

@@ -144,6 +144,28 @@ def test_a_lost_file_is_rebuilt_and_nothing_that_it_gave_is_redone(project):
     assert {path: path.stat().st_mtime_ns for path in later} == later
 
 
+def test_only_new_and_replaced_videos_are_extracted(project):
+    def unchanged(*arguments):
+        said = project.kgcap(*RUN, "features", *arguments)
+        return {
+            rule: int(kept)
+            for rule, kept in re.findall(r" (\w+) .*: (\d+) of \d+ videos are unchanged", said)
+        }
+
+    videos = sorted((project.folder / "videos").iterdir())
+    shutil.copy(videos[1], videos[0])
+    shutil.copy(videos[1], videos[1].with_stem("new"))
+    videos[2].touch()
+    project.append("captions.csv", "new,another caption,train\n")
+    assert unchanged() == {"sample_frames": len(videos) - 2, "extract_appearance": len(videos) - 1}
+    shards = {path: path.read_bytes() for path in project.folder.glob("results/data/d/*/*/001-of-001.h5")}
+    assert unchanged("--forcerun", "sample_frames", "extract_appearance") == {}
+    assert {path: path.read_bytes() for path in shards} == shards
+    project.append("src/kgcap/data/media/video.py", "UNUSED = 1\n")
+    videos[2].touch()
+    assert "sample_frames" not in unchanged()
+
+
 def test_snakemakes_own_notes_and_file_times_decide_nothing(project):
     shutil.rmtree(project.folder / ".snakemake")
     for path in project.folder.glob("results/data/**/*.h5"):

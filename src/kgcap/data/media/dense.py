@@ -13,7 +13,7 @@ from kgcap.data.media.container import BadVideo
 from kgcap.data.media.picture import MAX_SIDE
 from kgcap.data.media.video import SampledVideo
 from kgcap.store.frames import append_jpegs
-from kgcap.store.parts import in_parts, record_problem
+from kgcap.store.parts import Resume, in_parts, record_problem
 from kgcap.store.spans import Span, write_spans
 from kgcap.store.status import write_status
 from kgcap.utils.progress import progress
@@ -27,7 +27,7 @@ def sample_dense_frames(
     settings: Mapping[str, Any],
     output: Path,
     status_file: Path,
-    resume: Path | None = None,
+    resume: Resume | None = None,
 ) -> None:
     """`settings` has `frames`, `size` (the short side) and `jpeg_quality`."""
     with in_parts(spans, resume) as parts:

@@ -8,6 +8,7 @@ from itertools import pairwise
 from pathlib import Path
 
 from kgcap.errors import KgcapError
+from kgcap.utils.digests import digest, file_digest, file_stamp
 
 PICTURE_ENDINGS = (".bmp", ".jpeg", ".jpg", ".png", ".ppm", ".tif", ".tiff", ".webp")
 RATE_FILE = "fps.txt"
@@ -64,3 +65,9 @@ def list_frames(folder: Path) -> list[Path]:
             )
         )
     return [file for _, file in frames]
+
+
+def stamp_frames(folder: Path) -> list[object]:
+    rate, files = rate_file(folder), (file for file in folder.iterdir() if is_picture(file.name))
+    stamps = {file.name: os.access(file, os.R_OK) and file_stamp(file) for file in files}
+    return [digest(stamps), rate and os.access(rate, os.R_OK) and file_digest(rate)]

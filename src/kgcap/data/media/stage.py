@@ -8,7 +8,7 @@ from kgcap.config.schema import Frames
 from kgcap.data.media.container import BadVideo
 from kgcap.data.media.video import SampledVideo
 from kgcap.store.frames import append_frames
-from kgcap.store.parts import in_parts, record_problem
+from kgcap.store.parts import Resume, in_parts, record_problem
 from kgcap.store.status import write_status
 from kgcap.utils.progress import progress
 
@@ -16,7 +16,11 @@ log = logging.getLogger(__name__)
 
 
 def sample_frames(
-    videos: Mapping[str, Path], settings: Frames, output: Path, status_file: Path, resume: Path | None = None
+    videos: Mapping[str, Path],
+    settings: Frames,
+    output: Path,
+    status_file: Path,
+    resume: Resume | None = None,
 ) -> None:
     with in_parts(videos, resume) as parts:
         for video in progress(parts.remaining, "videos"):

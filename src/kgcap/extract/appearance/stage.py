@@ -8,12 +8,14 @@ from kgcap.config.backends import load_backend
 from kgcap.config.schema import Appearance
 from kgcap.extract.frame_runner import run_on_videos, videos_at_once
 from kgcap.store.arrays import Shards
-from kgcap.store.parts import in_parts
+from kgcap.store.parts import Resume, in_parts
 
 BATCH = 16
 
 
-def extract_appearance(frames: Path, settings: Appearance, output: Path, resume: Path | None = None) -> None:
+def extract_appearance(
+    frames: Path, settings: Appearance, output: Path, resume: Resume | None = None
+) -> None:
     embed = load_backend("appearance", settings)
     shard = Shards([frames], "frames")
     with in_parts(shard, resume) as parts:

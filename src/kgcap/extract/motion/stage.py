@@ -13,7 +13,7 @@ from kgcap.config.schema import Motion
 from kgcap.data.media.container import BadVideo
 from kgcap.extract.motion.extractor import Extractor
 from kgcap.extract.motion.windows import Windows
-from kgcap.store.parts import in_parts, record_problem
+from kgcap.store.parts import Resume, in_parts, record_problem
 from kgcap.store.status import write_status
 from kgcap.utils.progress import progress
 
@@ -29,7 +29,7 @@ def extract_motion(
     fps: float,
     output: Path,
     status_file: Path,
-    resume: Path | None = None,
+    resume: Resume | None = None,
 ) -> None:
     extractor = load_backend("motion", settings)
     made_with = settings.model_dump() | {"fps": fps}

@@ -6,13 +6,13 @@ from kgcap.config.backends import load_backend
 from kgcap.config.schema import Regions
 from kgcap.extract.frame_runner import run_on_videos, videos_at_once
 from kgcap.store.arrays import Shards
-from kgcap.store.parts import in_parts
+from kgcap.store.parts import Resume, in_parts
 from kgcap.store.regions import write_regions
 
 BATCH = 4
 
 
-def extract_regions(frames: Path, settings: Regions, output: Path, resume: Path | None = None) -> None:
+def extract_regions(frames: Path, settings: Regions, output: Path, resume: Resume | None = None) -> None:
     detect = load_backend("regions", settings)
     threads = 1 if settings.backend == "detectron2" else videos_at_once()  # one frame of it fills a GPU
     shard = Shards([frames], "frames")

@@ -11,9 +11,9 @@ from kgcap.config.schema import Speech
 from kgcap.data.media.audio import SAMPLE_RATE, Samples, read_sound
 from kgcap.data.media.container import BadVideo
 from kgcap.extract.speech.voice import VoiceFinder
-from kgcap.store.parts import in_parts, record_problem
-from kgcap.store.status import write_status
-from kgcap.store.transcripts import Segment, write_transcripts
+from kgcap.store.parts import Resume, in_parts, record_problem
+from kgcap.store.status import read_status, write_status
+from kgcap.store.transcripts import Segment, read_transcripts, write_transcripts
 from kgcap.utils.progress import progress
 
 log = logging.getLogger(__name__)
@@ -43,14 +43,19 @@ class Listener:
 
 
 def transcribe_videos(
-    videos: Mapping[str, Path], settings: Speech, output: Path, status_file: Path, resume: Path | None = None
+    videos: Mapping[str, Path],
+    settings: Speech,
+    output: Path,
+    status_file: Path,
+    resume: Resume | None = None,
 ) -> None:
     listen = Listener(settings)
-    with in_parts(videos, resume) as parts:
+    heard = _heard_before(resume, status_file) if resume else {}
+    with in_parts(videos, resume and Resume(resume.folder)) as parts:
         for video in progress(parts.remaining, "videos"):
             with parts.group(video) as group:
                 try:
-                    segments, group.attrs["duration"] = listen(videos[video])
+                    segments, group.attrs["duration"] = heard.get(video) or listen(videos[video])
                     group.attrs["segments"] = json.dumps(segments)
                 except BadVideo as error:
                     log.warning("no transcript for %s: %s", video, error)
@@ -62,3 +67,12 @@ def transcribe_videos(
         log.info("speech in %d of %d videos", sum(map(bool, transcripts.values())), len(videos))
         write_transcripts(output, settings.model_dump(), transcripts)
         write_status(status_file, settings.model_dump(), parts.status())
+
+
+def _heard_before(resume: Resume, status_file: Path) -> dict[str, tuple[list[Segment], float]]:
+    if not (resume.earlier and resume.unchanged):
+        return {}
+    said, seconds = read_transcripts([resume.earlier]), read_status([status_file]).seconds
+    heard = {video: (said[video], seconds[video]) for video in resume.unchanged if video in seconds}
+    log.info("%d videos are unchanged", len(heard))
+    return heard

@@ -25,7 +25,7 @@ from kgcap.extract.weights import hub_cache
 from kgcap.extract.weights.revisions import hub_file, kept_beside, of_receipts, using
 from kgcap.renamed import first_name
 from kgcap.store.files import read_json
-from kgcap.utils.digests import digest, file_digest, file_stamp
+from kgcap.utils.digests import content_digest, digest, file_stamp
 from kgcap.workflow.planning.steps import PATH_KEYS, Step
 from kgcap.workflow.preflight import pending
 
@@ -52,7 +52,7 @@ class Assets:
 
     def digest(self, *, without: str = "") -> str:
         """Of the user's own files. By time, Snakemake would overlook an older file put in their place."""
-        return digest({key: _content(path) for key, path in self.own.items() if key != without})
+        return digest({key: content_digest(path) for key, path in self.own.items() if key != without})
 
 
 class Downloads:
@@ -190,10 +190,3 @@ class Downloads:
         name = f"{re.sub(r'[^A-Za-z0-9.]+', '-', model)[-80:]}-{digest([reader, model])[:8]}"
         self.models.setdefault(name, HubModel(step.section, step.settings["backend"], model))
         assets.receipts.append(MODEL_RECEIPT.format(name=name))
-
-
-def _content(path: Path) -> str:
-    if path.is_dir():
-        files = (file for file in path.rglob("*") if file.is_file())
-        return digest({str(file.relative_to(path)): file_stamp(file) for file in files})
-    return file_digest(path)

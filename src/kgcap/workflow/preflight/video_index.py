@@ -9,7 +9,7 @@ from pathlib import Path
 
 from kgcap.data.datasets.collection import Collection
 from kgcap.data.datasets.videos import find_videos, is_plainly_named, missing
-from kgcap.data.media.frame_folder import is_picture, rate_file
+from kgcap.data.media.frame_folder import stamp_frames
 from kgcap.utils.digests import digest, file_digest, file_stamp
 
 Found = tuple[dict[str, list[Path]], dict[str, str]]
@@ -38,18 +38,12 @@ class VideoIndex:
 
             def of_file(path: Path) -> list[object]:
                 if path.is_dir():
-                    return _stamp_frames(path)
+                    return stamp_frames(path)
                 return [content(path) if path == self.place else file_stamp(path), os.access(path, os.R_OK)]
 
             videos = self.shards[shard].items()
             self._stamps[shard] = digest({video: [*map(of_file, files)] for video, files in videos})
         return self._stamps[shard]
-
-
-def _stamp_frames(folder: Path) -> list[object]:
-    rate, files = rate_file(folder), (file for file in folder.iterdir() if is_picture(file.name))
-    stamps = {file.name: os.access(file, os.R_OK) and file_stamp(file) for file in files}
-    return [digest(stamps), rate and os.access(rate, os.R_OK) and file_digest(rate)]
 
 
 def look_for_videos(folder: Path, collection: Collection, shards: int, plain: bool = False) -> VideoIndex:

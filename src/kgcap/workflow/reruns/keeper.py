@@ -12,6 +12,7 @@ from snakemake.logging import logger
 
 from kgcap.errors import KgcapError
 from kgcap.store.files import writing
+from kgcap.store.records import stamps_path
 from kgcap.workflow.planning.plan import Plan
 from kgcap.workflow.preflight.assets import NEW_TOKEN
 from kgcap.workflow.reruns.corrections import check_answers, tell_corrections
@@ -50,6 +51,8 @@ class Keeper:
         """Before a job is started or submitted."""
         if not (self._workflow.dryrun or self._workflow.touch):
             _usage(job).unlink(missing_ok=True)
+            if job.dag.reason(job).forced:
+                stamps_path(Path(job.output[0])).unlink(missing_ok=True)
             self._as_planned[job] = not _changed_meanwhile(job, self._work(job))
             if job.rule.name in ("train_model", "predict"):
                 self._keep_earlier(job)

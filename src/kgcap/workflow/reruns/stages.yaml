@@ -47,14 +47,14 @@ corrections:
 digests:
   build_memory: ad3181e8a71f128f
   build_specific_graph: 8b9d83bcbe724e05
-  detect_regions: 1f0c6c2380448c5f
+  detect_regions: bb1063faeb519fd9
   embed_added_text: bfc88ef27314227c
   embed_words: 6b068bf8a7f30008
   export_general_graph: 71540db1012b456c
-  extract_appearance: 6f093234b00b0593
-  extract_input: 71161e45d2f66c3f
-  extract_motion: 5917a25ae86ab631
-  extract_regions: 25e8841edaf42ef2
+  extract_appearance: b274f6e7aa763709
+  extract_input: 08e42f77d33499de
+  extract_motion: 3e1b32143b830a4a
+  extract_regions: b24586be84823689
   find_spoken_objects: 60a060355514ff14
   import_shard: e40dd9c21231f5b7
   kgcap.config.experiments: 3a923e62bc05dbf4
@@ -107,12 +107,12 @@ digests:
   kgcap.data.media.channels: a5b883e5fa07c72e
   kgcap.data.media.clock: a1259c8f8ceeeaf8
   kgcap.data.media.container: d9a47070e02b48a3
-  kgcap.data.media.dense: 3bcd2e23661d5efb
-  kgcap.data.media.frame_folder: 17f279da6cb9ff90
+  kgcap.data.media.dense: 91321086f3b7b380
+  kgcap.data.media.frame_folder: e0c3335c73002a9a
   kgcap.data.media.hdr: d7b1298db5ae1edf
   kgcap.data.media.picture: 46a243a6b665afc0
   kgcap.data.media.skipped: 29255b9a4e739660
-  kgcap.data.media.stage: 03955e52f268ac7a
+  kgcap.data.media.stage: 9215ee9a8cdaac80
   kgcap.data.media.streams: 240ae6f62a60a910
   kgcap.data.media.video: d740bf0ca5410c39
   kgcap.data.stored_clips: ad5589b7372d4090
@@ -157,7 +157,7 @@ digests:
   kgcap.evaluation.systems.result: 85e1b30332f64bf1
   kgcap.evaluation.systems.scoring: b9597c7745938d46
   kgcap.extract.appearance.dinov2: 83b19dd52f117048
-  kgcap.extract.appearance.stage: 8d82ecadf5b9760c
+  kgcap.extract.appearance.stage: 2e578f4315be7f95
   kgcap.extract.appearance.timm_model: 4edd327105ffd631
   kgcap.extract.concepts.labels: 4a10718e1e61286d
   kgcap.extract.concepts.nltk_tagger: bb98ecde812ed97b
@@ -171,10 +171,10 @@ digests:
   kgcap.extract.motion.extractor: 72a16a9eeccf73b6
   kgcap.extract.motion.flow: 0aa5dcd1e7e7c570
   kgcap.extract.motion.resnext3d: ac0c335eddb6cadb
-  kgcap.extract.motion.stage: faa10703803eeb58
+  kgcap.extract.motion.stage: 412068251b7e236a
   kgcap.extract.motion.weights: 66fcf1eae13c0b01
   kgcap.extract.motion.windows: 8275eb31d0abe16d
-  kgcap.extract.new_input: 7f07ae68d6bab1ea
+  kgcap.extract.new_input: a2fd61262c55449b
   kgcap.extract.new_weights: 1061a04a7973d454
   kgcap.extract.regions.detectron2_labels: 3c6b99e3c9dc4b2c
   kgcap.extract.regions.detectron2_model: d84b055316b957b9
@@ -182,10 +182,10 @@ digests:
   kgcap.extract.regions.detectron2_pickle: 7cae533b7c8b8619
   kgcap.extract.regions.detectron2_weights: 1b2b296139c1fa8f
   kgcap.extract.regions.detr: 8c77a0dfb5e919cc
-  kgcap.extract.regions.stage: 6732a8777b120a05
+  kgcap.extract.regions.stage: b3a134b3fdb459ed
   kgcap.extract.speech.faster_whisper_model: 5506f086c11d086c
   kgcap.extract.speech.masking: 9faab076cfdb03e6
-  kgcap.extract.speech.stage: 198b928e81458514
+  kgcap.extract.speech.stage: 39b18812427977dd
   kgcap.extract.speech.voice: af70304a97a960e7
   kgcap.extract.speech.whisper_model: 80372b1d687b1b19
   kgcap.extract.speech.whisper_rules: adbb33cf0b409eaa
@@ -273,7 +273,7 @@ digests:
   kgcap.store.memory: d71f7af9104baffa
   kgcap.store.model: b3c3eaa598145bb9
   kgcap.store.model_folder: 65f82b74abb29f78
-  kgcap.store.parts: a3589fa2db7ce4d3
+  kgcap.store.parts: 0d8814785eeee786
   kgcap.store.predictions: 1007506c030f62fc
   kgcap.store.regions: c87ca6b4cac3ff59
   kgcap.store.run: b14c277c5788b927
@@ -300,7 +300,7 @@ digests:
   kgcap.training.stage: e0326b893ab79bf5
   kgcap.training.trainer: 9b3f47c68f1b5315
   kgcap.utils.device: df3e87caef6e2613
-  kgcap.utils.digests: 02b9b7b37c727571
+  kgcap.utils.digests: 7a7bf59bca556abe
   kgcap.utils.pixels: 1228a4849e7a2843
   kgcap.utils.prefetch: 9e4256e29888af93
   kgcap.utils.scripts: c83937b620f60daf
@@ -316,9 +316,9 @@ digests:
   prepare_weights: 2c30c601473792c3
   report_skipped: b02a3e27ffe7f349
   retrieve_knowledge: 1394aaa9cb975068
-  sample_dense_frames: e270ac44082d7fe3
-  sample_frames: a4ebcc4ace5e13f2
+  sample_dense_frames: 695a46620848fb49
+  sample_frames: 08d560c50e5e29f8
   score_run: 5b26d757b30aeb2d
   train_model: 885ae233e5953bc0
-  transcribe: 64a7ba4e5e1348d3
+  transcribe: 413fbbf1d7ce4351
   write_report: f3aa71977dc8396e
