@@ -145,6 +145,13 @@ def _record_usage(job: Any, seconds: float) -> None:
         "rule": job.rule,
         "seconds": seconds,
         "cpu_seconds": sum(part.ru_utime + part.ru_stime for part in (own, children)),
-        "peak_bytes": unit * max(own.ru_maxrss, children.ru_maxrss),
+        "peak_bytes": max(_own_peak() or unit * own.ru_maxrss, unit * children.ru_maxrss),
     }
     write_json(Path(job.log[0]).with_suffix(".json"), "usage", {"threads": job.threads}, usage)
+
+
+def _own_peak() -> int | None:
+    """In bytes. On Linux, `getrusage` starts a process at the peak of the one that started it."""
+    if sys.platform != "linux":
+        return None
+    return 1024 * int(Path("/proc/self/status").read_bytes().partition(b"VmHWM:")[2].split()[0])
