@@ -60,7 +60,7 @@ def repeat(minute: Path, times: int, path: Path) -> None:
 
 def measure(video: Path, options: list[str]) -> int:
     output, began = video.with_suffix(".json"), time.monotonic()
-    command = [sys.executable, "-m", "kgcap", "caption", str(video), "--explain", "-o", str(output), *options]
+    command = [sys.executable, "-m", "kgcap", "caption", str(video), "-o", str(output), *options]
     _, status, usage = os.wait4(subprocess.Popen(command).pid, 0)
     if status:
         sys.exit("kgcap caption failed")

@@ -50,6 +50,8 @@ def test_a_caption_is_that_of_transformers_up_to_its_first_stop(model, monkeypat
     assert reader.captioner.tokenizer.decode(ids[0, read[0].prompt.shape[1] :].tolist()).startswith(
         clip.caption
     )
+    again = reader.captioner.tokenizer.encode(clip.caption)
+    assert again == ids[0, read[0].prompt.shape[1] :].tolist()[: len(again)]
     assert not set(".,") & set(clip.caption)
     assert re.search(r"\bcat\b", model.caption(DEMO / "videos/cat_pan.mp4")[0].caption)
 

@@ -8,9 +8,10 @@ import pytest
 import torch
 
 from kgcap.data.clip_inputs import ClipInputs, Regions
-from kgcap.models.attribution import explain_words
+from kgcap.models.attribution import _words_of, explain_words
 from kgcap.models.cat.captioner import PieceTokenizer
 from kgcap.models.interface import Network
+from kgcap.models.tokenizer import WordTokenizer
 from kgcap.store.concepts import MARKS
 from kgcap.store.knowledge import Fact
 from kgcap.store.memory import Recalled
@@ -76,6 +77,12 @@ def test_a_word_of_several_pieces_has_their_product():
 
 def test_a_word_that_two_inputs_hold_rests_on_neither():
     assert explained("cat", replace(CLIP, transcripts="cat"))[0].source is None
+
+
+def test_a_piece_of_several_characters_is_one_word():
+    tokenizer = WordTokenizer([*MARKS[:4], "男人", "在", "做饭"])
+    words, owners = _words_of([4, 5, 6], tokenizer)
+    assert (words, owners.tolist()) == (["男人", "在", "做饭"], [0, 1, 2])
 
 
 def test_an_empty_caption_has_no_words():

@@ -100,6 +100,15 @@ def test_the_animals_name_rests_on_the_frames(kind, tmp_path, monkeypatch):
     assert [word["source"] for word in animals].count("frames") >= 3
 
 
+def test_fine_tuning_finds_what_is_usual_in_its_own_memory(tmp_path, monkeypatch):
+    first = add_memory(inputs("gist", tmp_path / "first", monkeypatch), monkeypatch)
+    trained(first, recipe("gist", gist_hints=True, epochs=1))
+    second = add_memory(inputs("gist", tmp_path / "second", monkeypatch, asleep), monkeypatch)
+    network, examples = start(second, recipe("gist", gist_hints=True, init_from=str(tmp_path / "first")))
+    usual = dict(zip(examples.captioner.tokenizer.words, network.gist.hints.usual.tolist(), strict=True))
+    assert (usual["sleeps"], usual["running"]) == (pytest.approx(1), 0)
+
+
 def test_a_model_of_other_sizes_is_refused(tmp_path, monkeypatch):
     sources = inputs("gist", tmp_path, monkeypatch)
     trained(sources, recipe("gist", epochs=1))

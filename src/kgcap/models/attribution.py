@@ -108,7 +108,10 @@ def _words_of(ids: Sequence[int], tokenizer: Tokenizer) -> tuple[list[str], Arra
     texts = [spaced(tokenizer.decode(ids[:end])).split() for end in range(len(ids) + 1)]
     owners = [len(text) - (text != before) for before, text in pairwise(texts)]
     # A later piece may join two words, as in "man ' s".
-    return texts[-1], np.minimum.accumulate([max(len(texts[-1]) - 1, 0), *owners[::-1]])[:0:-1]
+    ends = np.minimum.accumulate([max(len(texts[-1]) - 1, 0), *owners[::-1]])[:0:-1]
+    # Without word breaks, one piece may hold several characters.
+    lasts, places = np.unique(ends, return_inverse=True)
+    return ["".join(texts[-1][first + 1 : last + 1]) for first, last in pairwise([-1, *lasts])], places
 
 
 def _log_probabilities(
@@ -130,6 +133,6 @@ def _weightiest(items: Items, without: Callable[[Items], Array], place: int) -> 
     return items[0]
 
 
-def _nearest_with(word: str, captions: Array) -> str:
+def _nearest_with(word: str, captions: Array) -> str | None:
     parts = set(split_words(word))
-    return next((text for text in captions if parts <= set(split_words(text))), captions[0])
+    return next((text for text in captions if parts <= set(split_words(text))), None)

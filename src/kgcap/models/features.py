@@ -18,7 +18,7 @@ from kgcap.utils.spacing import evenly
 
 CLIPS_IN_MEAN = 1000
 GIST_SCALE = 3  # beside a normalised token
-USUAL_SHARES = "gist.hints.usual"  # has a row for each word
+USUAL_SHARES = "gist.hints.usual"  # they belong to a run's memory, so fine-tuning does not take them over
 
 
 def frames_of(clip: ClipInputs) -> Array:

@@ -8,6 +8,7 @@ from torch import Tensor, nn
 
 from kgcap.errors import KgcapError
 from kgcap.models.captioner import Captioner, Description
+from kgcap.models.features import USUAL_SHARES
 
 
 @torch.no_grad()
@@ -17,7 +18,7 @@ def adopt(
     """The rows of new words keep their start, and so does a flag that the new clips set."""
     named, named_earlier = captioner.row_names(captioner.description), captioner.row_names(earlier)
     own = network.state_dict()
-    for name in sorted(own.keys() | weights.keys()):
+    for name in sorted((own.keys() | weights.keys()) - {USUAL_SHARES}):
         by_rows = int(name in named)
         if (
             name not in own

@@ -10,7 +10,7 @@ import sys
 import threading
 import time
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -152,6 +152,6 @@ def _record_usage(job: Any, seconds: float) -> None:
 
 def _own_peak() -> int | None:
     """In bytes. On Linux, `getrusage` starts a process at the peak of the one that started it."""
-    if sys.platform != "linux":
-        return None
-    return 1024 * int(Path("/proc/self/status").read_bytes().partition(b"VmHWM:")[2].split()[0])
+    with suppress(OSError, IndexError):  # macOS and some sandboxes lack it
+        return 1024 * int(Path("/proc/self/status").read_bytes().partition(b"VmHWM:")[2].split()[0])
+    return None

@@ -60,7 +60,8 @@ def usage_table(task: ReportTask) -> Table:
         groups.append(group)
     notes = [
         "Of each job's last run. CPU time includes starting Python, and the other times do not. Memory is "
-        "that of the largest process, without a GPU's. A resumed training counts only its last part."
+        "that of the largest process, without a GPU's. A resumed training counts only its last part, "
+        "and an extraction only the videos that it had to do."
     ] + [f"{unrecorded:,} jobs have no record in results/logs."] * bool(unrecorded)
     header = ["Rule", "Dataset", "Jobs", "Total time", "Longest job", "CPU time", "Peak memory"]
     return Table("Time and memory", header, groups, 2, notes=notes)

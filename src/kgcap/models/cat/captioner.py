@@ -21,7 +21,7 @@ from kgcap.models.captioner import Captioner, Description
 from kgcap.models.cat.backbones.interface import VideoEncoder
 from kgcap.models.cat.backbones.stored import Stored
 from kgcap.models.cat.network import Cat, Context, State
-from kgcap.models.features import USUAL_SHARES, Gist, GistInputs
+from kgcap.models.features import Gist, GistInputs
 from kgcap.models.interface import Captions
 from kgcap.models.tokenizer import STORED_MARKS
 from kgcap.store.clips import Clip
@@ -72,7 +72,7 @@ class CatCaptioner(Captioner[Context, State]):
     @classmethod
     def row_names(cls, description: Description) -> dict[str, Any]:
         parser = "video.is_concept", "video.parser.2.weight", "video.parser.2.bias"
-        return dict.fromkeys(["pieces.weight", "head_bias", USUAL_SHARES, *parser], description["words"])
+        return dict.fromkeys(["pieces.weight", "head_bias", *parser], description["words"])
 
     def network(self, shares: Tensor | None = None, backbone: VideoEncoder | None = None) -> Cat:
         """`shares` are those of `concept_shares`. Without them, no piece is a concept."""

@@ -14,7 +14,7 @@ from kgcap.data.stored_clips import StoredClips
 from kgcap.data.words import split_words
 from kgcap.knowledge.memory import added_clips
 from kgcap.models.captioner import Captioner, Description
-from kgcap.models.features import USUAL_SHARES, Gist, GistInputs, frames_of
+from kgcap.models.features import Gist, GistInputs, frames_of
 from kgcap.models.gist.network import Context, Decoder, State
 from kgcap.models.tokenizer import WordTokenizer
 from kgcap.store.clips import Clip
@@ -44,7 +44,7 @@ class GistCaptioner(Captioner[Context, State]):
 
     @classmethod
     def row_names(cls, description: Description) -> dict[str, Any]:
-        return dict.fromkeys(["words.weight", "bias", USUAL_SHARES], description["words"])
+        return dict.fromkeys(["words.weight", "bias"], description["words"])
 
     def network(self) -> Decoder:
         sizes = self.description["video_size"], self.description["memory_size"], self.settings.width

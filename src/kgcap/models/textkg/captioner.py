@@ -14,7 +14,7 @@ from kgcap.data.clip_inputs import ClipInputs, Limits, Regions
 from kgcap.data.stored_clips import StoredClips
 from kgcap.data.words import label_words
 from kgcap.models.captioner import Captioner, Description
-from kgcap.models.features import USUAL_SHARES, Gist, GistInputs, frames_of
+from kgcap.models.features import Gist, GistInputs, frames_of
 from kgcap.models.textkg.network import State, TextKG
 from kgcap.models.textkg.tokens import Context, Sizes
 from kgcap.models.tokenizer import WordTokenizer
@@ -69,7 +69,7 @@ class TextKGCaptioner(Captioner[Context, State]):
         return {
             "embed.words.tuned.weight": description["words"],
             "embed.relations.weight": ["", *description["relations"]],
-            **dict.fromkeys([*heads, "bias", USUAL_SHARES], _written(description)),
+            **dict.fromkeys([*heads, "bias"], _written(description)),
         }
 
     def network(self) -> TextKG:

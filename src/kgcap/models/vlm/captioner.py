@@ -29,7 +29,8 @@ class Tokens:
         self.marks = Marks(tokenizer.pad_token_id, start, end, tuple(tokenizer.added_tokens_decoder))
 
     def encode(self, text: str) -> list[int]:
-        return self._tokenizer.encode(text, add_special_tokens=False)
+        """As the model writes it, after a space."""
+        return self._tokenizer.encode(text and f" {text}", add_special_tokens=False)
 
     def decode(self, ids: Sequence[int]) -> str:
         return " ".join(self._tokenizer.decode(list(ids)).split())

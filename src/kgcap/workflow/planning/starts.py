@@ -92,7 +92,9 @@ def _differences(run: PlannedRun, theirs: Recipe, stages: Mapping[str, Any]) -> 
         fraction = type(own).model_fields[key].annotation is float
         if value != getattr(own, key) and not fraction and key not in FREE:
             yield f"{name}.{key} {value}"
-    ours = _stages(run)
+    ours, hints = _stages(run), theirs.training.gist_hints
+    if name != "t5" and "memory" in stages and "memory" in ours and hints != run.settings.training.gist_hints:
+        yield f"training.gist_hints {hints}"
     for stage in EXTRACTORS:
         if (stage in stages) != (stage in ours):
             yield stage if stage in stages else f"no {stage}"

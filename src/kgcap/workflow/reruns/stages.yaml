@@ -133,7 +133,7 @@ digests:
   kgcap.evaluation.experiments.tasks: c29cdd548c5d042c
   kgcap.evaluation.report.boards: 81a6fe3dc234fca3
   kgcap.evaluation.report.curves: 945cb7273d98a687
-  kgcap.evaluation.report.facts: 26601e14f70179ed
+  kgcap.evaluation.report.facts: 1ada26c3e429ad3f
   kgcap.evaluation.report.gallery: 3564b1afb5ab9da6
   kgcap.evaluation.report.inline: fd017ca0d5d568b9
   kgcap.evaluation.report.pages: 943567df4662d1fc
@@ -226,20 +226,20 @@ digests:
   kgcap.metrics.ptb_rules: 72c870a215359458
   kgcap.metrics.repetition: 11067f602f1f1a55
   kgcap.metrics.rouge: d75db7646686cbce
-  kgcap.models.attribution: 25a072259c42f28a
+  kgcap.models.attribution: 778a2851f17c1af8
   kgcap.models.captioner: 5940e9a306651620
   kgcap.models.cat.backbones.frame_model: d236273987214001
   kgcap.models.cat.backbones.interface: 37a3738028c94789
   kgcap.models.cat.backbones.stage: 624ab0e90c335b11
   kgcap.models.cat.backbones.stored: db42cba175f23a1f
   kgcap.models.cat.backbones.swin: ca5466bd766bb809
-  kgcap.models.cat.captioner: 6984ed55a45091cc
+  kgcap.models.cat.captioner: 9043c95d37515227
   kgcap.models.cat.graph: 552e9fcda79b5c1e
   kgcap.models.cat.network: a806dbe433409ca7
   kgcap.models.cat.spec: 8ae4fbde5d597568
   kgcap.models.cat.video: 69f0a005385144c1
   kgcap.models.features: 7e2cbcf59818c2ed
-  kgcap.models.gist.captioner: b28bdfac5246f523
+  kgcap.models.gist.captioner: 9e38f763b73904c3
   kgcap.models.gist.network: 7a7fc518bc6f4fb7
   kgcap.models.gist.spec: 750f7fc33dc87d77
   kgcap.models.hints: 1e16cdb7f3738114
@@ -253,12 +253,12 @@ digests:
   kgcap.models.t5.network: 38d65ec8dbfb0c51
   kgcap.models.t5.spec: bcef6482d2610e64
   kgcap.models.t5.weights: 94865f2e387a3b46
-  kgcap.models.textkg.captioner: fde8d7caeef1a2a3
+  kgcap.models.textkg.captioner: b57fbf605965cd00
   kgcap.models.textkg.network: 82c09e3841ea4f54
   kgcap.models.textkg.spec: 6b7d26466b67bffa
   kgcap.models.textkg.tokens: 66c9bcf33763284c
   kgcap.models.tokenizer: cad09451e044fb7e
-  kgcap.models.vlm.captioner: 647781ac9dd602c6
+  kgcap.models.vlm.captioner: 2a54e83764ff3429
   kgcap.models.vlm.network: 65444a34bffd54bb
   kgcap.models.vlm.spec: d7cc4e3f8c5ef393
   kgcap.models.vlm.weights: 4802bbf5f4a405df
@@ -291,7 +291,7 @@ digests:
   kgcap.training.distributed: a8ab5f510dacd3ae
   kgcap.training.events: cd8b1f54e4182e7e
   kgcap.training.examples: 544b9623cfc2e2ef
-  kgcap.training.fine_tuning: d3bf5c6e3dcbe20c
+  kgcap.training.fine_tuning: e7939411658e57af
   kgcap.training.launch: 120b7f3de8a963fd
   kgcap.training.loader: 3c98b9e09f7be79b
   kgcap.training.loop: 2a1785af2e2803f8
