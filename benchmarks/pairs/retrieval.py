@@ -11,6 +11,7 @@ from collections.abc import Iterator
 import numpy as np
 from sentence_transformers import SentenceTransformer
 
+from kgcap.config.schema import Retrieval
 from kgcap.data.alignment import clip_labels, spoken
 from kgcap.extract.weights.pretrained import model_folder
 from kgcap.knowledge import sbert
@@ -62,7 +63,9 @@ def triples() -> Iterator[Result]:
             cosines[clip] = dict(zip(needed[clip], vectors[:-1] @ vectors[-1], strict=True))
         return cosines
 
-    ours, baseline = race(lambda _: retrieve_knowledge(sources, MODEL, KEPT, output), afresh)
+    ours, baseline = race(
+        lambda _: retrieve_knowledge(sources, Retrieval(model=MODEL, per_region=KEPT), output), afresh
+    )
     stored, checked = Knowledge(output), 0
     for clip, cosines in (item for own in baseline.outputs for item in own.items()):
         for label in labels[clip]:

@@ -11,7 +11,7 @@ appearance: {backend: dinov2, model: facebook/dinov2-small, frames_per_video: 8}
 regions: {frames_per_video: 4, short_side: 224}
 speech: {backend: none}
 use: {text: false, specific_graph: false}
-general_graph: {source: $KGCAP_REAL_DATA/conceptnet/english-100k.tsv}
+general_graph: {source: $KGCAP_REAL_DATA/conceptnet/english-100k.tsv, keywords: all}
 words: {min_count: 5}
 textkg: {width: 64, heads: 2, feed_forward: 128, blocks: 2, dropout: 0, init_std: 0.08}
 backbone: {frames: 8}

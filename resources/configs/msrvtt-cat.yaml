@@ -17,7 +17,7 @@ runs:
     regions: {backend: concepts}
     speech: {backend: none}
     use: {text: false, specific_graph: false}
-    general_graph: {source: $KGCAP_REAL_DATA/conceptnet/english-100k.tsv}
+    general_graph: {source: $KGCAP_REAL_DATA/conceptnet/english-100k.tsv, keywords: all}
     words: {min_count: 3}
     textkg: {width: 256, heads: 4, feed_forward: 256, dropout: 0.2}
     training: {epochs: 7, learning_rate: 0.001}

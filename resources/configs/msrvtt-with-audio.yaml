@@ -8,6 +8,7 @@ dataset:
 regions: {frames_per_video: 4}
 general_graph:
   source: $KGCAP_REAL_DATA/conceptnet/english-100k.tsv
+  keywords: all
 textkg: {width: 128, heads: 4, feed_forward: 128}
 training: {epochs: 20, batch_size: 2, learning_rate: 0.001}
 runs:

@@ -8,7 +8,7 @@ dataset:
 speech: {backend: files, source: $KGCAP_REAL_DATA/youcook2/transcripts-timed.csv}
 regions: {backend: spoken}
 specific_graph: {transcripts: $KGCAP_REAL_DATA/youcook2/transcripts-untimed.tar.gz}
-general_graph: {source: $KGCAP_REAL_DATA/conceptnet/english-100k.tsv}
+general_graph: {source: $KGCAP_REAL_DATA/conceptnet/english-100k.tsv, keywords: all}
 use: {video: false}
 words: {min_count: 4}
 tokens: {transcript_words: 150, region_frames: 24}

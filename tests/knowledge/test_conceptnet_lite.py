@@ -5,6 +5,7 @@ from contextlib import closing
 import pytest
 from conceptnet_lite.db import db, load_dump_to_db
 
+from kgcap.config.schema import GeneralGraph
 from kgcap.errors import KgcapError
 from kgcap.knowledge.conceptnet import read_edges
 from kgcap.knowledge.general import export_general_graph
@@ -41,7 +42,9 @@ def test_the_database_gives_the_graph_of_its_dump_and_is_left_alone(sources, tmp
     write_clips(tmp_path / "clips.parquet", {}, [Clip("a", "a", 0, 5, "train", ("Chop the onions.",))])
     before, graphs = sources[1].read_bytes(), []
     for source in sources:
-        export_general_graph(source, tmp_path / "clips.parquet", [], tmp_path / "g.parquet")
+        export_general_graph(
+            GeneralGraph(source=str(source)), tmp_path / "clips.parquet", [], tmp_path / "g.parquet"
+        )
         graphs.append(read_graph(tmp_path / "g.parquet").to_pylist())
     assert len(graphs[0]) == 4
     assert graphs[1] == graphs[0]

@@ -8,10 +8,10 @@ from hypothesis import strategies as st
 
 import kgcap
 from kgcap.cli import main
-from kgcap.config.schema import SpecificGraph
+from kgcap.config.schema import GeneralGraph, SpecificGraph
 from kgcap.data.words import join_words, split_words
 from kgcap.knowledge.general import export_general_graph, keywords
-from kgcap.knowledge.specific import build_specific_graph
+from kgcap.knowledge.specific import build_specific_graph, supported
 from kgcap.knowledge.textblob_phrases import phrases
 from kgcap.store import graphs
 from kgcap.store.clips import Clip, write_clips
@@ -95,11 +95,38 @@ def test_the_general_graph_has_the_edges_of_training_keywords_alone(stored, tmp_
     ]
     dump = "".join(f'/a/[]\t/r/{r}\t/c/{head}\t/c/{tail}\t{{"weight": {w}}}\n' for r, head, tail, w in rows)
     (tmp_path / "assertions.csv").write_text(dump)
-    export_general_graph(tmp_path / "assertions.csv", *stored, tmp_path / "g.parquet")
+    export_general_graph(
+        GeneralGraph(source=str(tmp_path / "assertions.csv")), *stored, tmp_path / "g.parquet"
+    )
     assert edges(tmp_path / "g.parquet") == [
         ("onion", "IsA", "vegetable", 3.5),
         ("spice", "RelatedTo", "black pepper", 1),
     ]
+
+
+def test_a_users_triples_stay_whole_beside_conceptnet_and_each_loss_is_told(stored, tmp_path, caplog):
+    caplog.set_level("INFO")
+    dump = "".join(f"/a/[]\t/r/IsA\t/c/en/{head}\t/c/en/thing\t{{}}\n" for head in ("onion", "whisk"))
+    (tmp_path / "dump.csv").write_text(dump)
+    (tmp_path / "mine.csv").write_text("head,relation,tail\ndining table,used for,eating\nCat,IsA,cat\n")
+    files = [str(tmp_path / name) for name in ("dump.csv", "mine.csv")]
+
+    def heads(**settings):
+        export_general_graph(GeneralGraph(source=files, **settings), *stored, tmp_path / "g.parquet")
+        return [edge[0] for edge in edges(tmp_path / "g.parquet")]
+
+    assert heads() == ["dining table", "onion"]
+    assert "dump.csv: dropped 1, such as 'whisk, IsA, thing', which touches no word" in caplog.text
+    assert "mine.csv: dropped 1, such as 'Cat, IsA, cat', which joins a word to itself" in caplog.text
+    assert heads(keywords="all") == ["onion"]
+    assert heads(keywords="none") == ["dining table", "onion", "whisk"]
+
+
+def test_a_phrase_heard_once_needs_support():
+    usual = {(head, "AdjectiveNoun", tail): 1 for head in "abcd" for tail in "wxyz"}
+    twice = {("bread", "NounNoun", "knife"): 2}
+    nouns = {(head, "NounNoun", tail): 1 for head, _, tail in usual}
+    assert supported(usual | twice | nouns | {("a", "AdjectiveNoun", "domen"): 1}) == usual | twice
 
 
 def test_keywords_are_content_words_their_runs_and_singulars():

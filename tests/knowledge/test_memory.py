@@ -9,11 +9,12 @@ from made_memory import add_memory, embed, recaption
 from transformers import CLIPTextConfig, CLIPTextModelWithProjection
 
 from kgcap.config.schema import Memory
+from kgcap.data.clip_inputs import mean_picture
 from kgcap.data.stored_clips import StoredClips
 from kgcap.errors import KgcapError
 from kgcap.knowledge.added_text import read_added
 from kgcap.knowledge.clip_text import Tower
-from kgcap.knowledge.memory import Recaller, query
+from kgcap.knowledge.memory import Recaller
 from kgcap.store.clips import read_clips, write_clips
 from kgcap.store.memory import count_added, read_bank, read_recalled
 
@@ -35,7 +36,9 @@ def nearness_by_hand(data, clip):
     vectors = np.array([embed(other.captions) for other in training], float)
     places = (vectors + vectors.mean(axis=1, keepdims=True)).reshape(-1, 16)
     places -= places.mean(axis=0)
-    asked = query(data, clip) - sum(query(data, other) for other in training) / (len(training) + 2)
+    asked = mean_picture(data, clip) - sum(mean_picture(data, other) for other in training) / (
+        len(training) + 2
+    )
     cosines = places @ asked / np.linalg.norm(places, axis=1) / np.linalg.norm(asked)
     return [caption for other in training for caption in other.captions], vectors.reshape(-1, 16), cosines
 

@@ -1,13 +1,17 @@
 from collections import Counter
+from dataclasses import replace
 
 import numpy as np
 import pytest
-from made_data import write_region_shard
+from made_data import seeded_vectors, write_region_shard
 from sentence_transformers import SentenceTransformer
 
+from kgcap.config.schema import Retrieval
+from kgcap.knowledge import clip_text
 from kgcap.knowledge.candidates import find_candidates, in_words
 from kgcap.knowledge.retrieval import retrieve_knowledge
 from kgcap.knowledge.sbert import Encoder
+from kgcap.store.arrays import create_arrays
 from kgcap.store.clips import Clip, write_clips
 from kgcap.store.graphs import read_graph, write_graph
 from kgcap.store.knowledge import Knowledge
@@ -47,8 +51,8 @@ def sources(tmp_path):
     )
 
 
-def retrieved(sources, model):
-    retrieve_knowledge(sources, model, 5, sources.clips.with_name("k.h5"))
+def retrieved(sources, model, **settings):
+    retrieve_knowledge(sources, Retrieval(model=model or "", **settings), sources.clips.with_name("k.h5"))
     return Knowledge(sources.clips.with_name("k.h5"))
 
 
@@ -89,6 +93,36 @@ def test_speech_ranks_the_triples_and_each_is_embedded_once(sources, monkeypatch
         ranked = knowledge.of(clip)["knife"]
         assert texts(ranked) == [candidates[index] for index in cosines.indices]
         assert [score for _, score in ranked] == pytest.approx(cosines.values.tolist(), abs=1e-4)
+
+
+def test_what_is_said_elsewhere_in_the_video_comes_first(sources):
+    speech = {"cook": [Segment(0, 0.4, "Now we chop the carrots."), Segment(50, 60, "It is hard bread.")]}
+    write_transcripts(sources.transcripts[0], {}, speech)
+    usual, found = (
+        texts(retrieved(sources, MODEL, by_video=on).of("start")["knife"]) for on in (False, True)
+    )
+    assert usual[0] == found[2] == "knife is used for cut vegetable"
+    assert set(found[:2]) == {"bread knife", "knife is hard"}
+
+
+def test_frames_rank_the_triples_of_a_silent_clip(sources, monkeypatch):
+    monkeypatch.setattr(clip_text, "TextEncoder", lambda model: seeded_vectors)
+    with create_arrays(path := sources.clips.with_name("a.h5"), "appearance", {}) as file:
+        group = file.create_group("silent")
+        group.attrs["duration"], group["times"] = 1, [0.0]
+        group["features"] = seeded_vectors(["knife is used for cut vegetable"])
+    knowledge = retrieved(replace(sources, appearance=[path]), None, by_frames=True)
+    assert texts(knowledge.of("silent")["knife"])[0] == "knife is used for cut vegetable"
+    assert texts(knowledge.of("cook")["knife"]) == BY_WEIGHT  # it has no frames
+
+
+def test_the_controls_give_another_clips_triples_or_the_answer(sources):
+    write_clips(sources.clips, {}, [Clip(name, name, None, None, "test", (f"a {name}",)) for name in SPEECH])
+    own, shuffled, oracle = (
+        retrieved(sources, MODEL, control=name) for name in ("none", "shuffled", "oracle")
+    )
+    assert shuffled.of("cook")["knife"] == own.of("crime")["knife"] != own.of("cook")["knife"]
+    assert [fact.far_end for facts in oracle.of("cook").values() for fact, _ in facts] == ["cook"] * 3
 
 
 def test_empty_graphs_give_no_triples(sources):

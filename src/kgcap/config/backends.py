@@ -110,7 +110,7 @@ BACKENDS: dict[str, dict[str, Backend]] = {
         "detr": Backend(
             "kgcap.extract.regions.detr",
             "facebook/detr-resnet-50",
-            options=(*_FRAME_MODEL, "short_side", "per_frame"),
+            options=(*_FRAME_MODEL, "short_side", "per_frame", "precision"),
             checkpoint=checkpoints.image_model,
             licence="Apache-2.0",
         ),

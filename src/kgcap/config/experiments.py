@@ -80,6 +80,10 @@ class Experiment(Section):
     """Up to 100 named rows, each with its own settings, like a run."""
     only: Texts | None = None
     """Run these rows and no others."""
+    folds: int | None = Field(default=None, ge=2, le=20)
+    """Cross-validate by source video: train each row this many times, so that every clip is tested once."""
+    seeds: int | None = Field(default=None, ge=1, le=100)
+    """Trainings for each row and fold, in place of the file's `seeds`."""
     sweep: Sweep | None = None
     examples: list[Example] = Field(default=[], max_length=10)
     count: int = Field(default=2, ge=1, le=10)
@@ -96,6 +100,8 @@ class Experiment(Section):
             raise ValueError("name each of the metrics once")
         if self.sweep and (self.kind != "scores" or any(row.published for row in self.rows.values())):
             raise ValueError("a sweep is for the kind scores, and its rows have no published figures")
+        if self.folds and (self.kind != "scores" or any(row.predictions for row in self.rows.values())):
+            raise ValueError("folds are for the kind scores, and for rows that kgcap runs itself")
         for name, row in self.rows.items():
             if row.predictions and (self.kind != "scores" or row.model_extra):
                 raise ValueError(f"{name} has predictions, so it needs the kind scores and takes no settings")

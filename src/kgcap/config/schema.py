@@ -12,6 +12,7 @@ from pydantic import (
     PositiveInt,
     Tag,
     create_model,
+    field_validator,
     model_validator,
 )
 
@@ -21,11 +22,9 @@ from kgcap.config.sections import Chosen, Name, Pretrained, Rate, Section, Share
 # The annotation formats that the workflow trains from. `kgcap.data.datasets.readers` has a reader for each.
 Format = Literal["youcook2", "activitynet", "msrvtt", "msvd", "vatex", "vatex_zh", "table"]
 FORMATS = get_args(Format)
-Files = Annotated[
-    list[str],
-    Field(min_length=1),
-    BeforeValidator(lambda value: [value] if isinstance(value, str) else value),
-]
+_LISTED = BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
+Files = Annotated[list[str], Field(min_length=1), _LISTED]
+Control = Literal["none", "shuffled", "oracle"]
 FilesOrSplits = Annotated[
     Annotated[Files, Tag("files")] | Annotated[dict[Literal["train", "val", "test"], Files], Tag("splits")],
     Discriminator(lambda value: "splits" if isinstance(value, dict) else "files"),
@@ -58,6 +57,28 @@ class Dataset(Section):
     """Choose the checkpoint on videos held out of `train`, instead of on `val`."""
     train_videos: PositiveInt | None = None
     """Keep only this many training videos, chosen by `split_seed`, to see what less data gives."""
+
+
+class Split(Section):
+    """Our addition: a run's own splits, in place of the dataset's. Extraction is shared among them."""
+
+    folds: int | None = Field(default=None, ge=2, le=20)
+    """Deal all source videos into this many folds, and test on one. An experiment's `folds` runs them all."""
+    fold: PositiveInt = 1
+    """The fold to test on."""
+    val_share: float = Field(default=0.05, gt=0, lt=1)
+    """The share of the other folds' source videos that is kept for validation."""
+    seed: NonNegativeInt = 0
+    """The seed of the folds."""
+    unseen: Annotated[list[Annotated[str, Field(pattern=r"\w")]], _LISTED] = Field(default=[])
+    """Words or phrases that a model must not learn from captions. Only the scored split keeps captions that
+    hold one. Name each form, such as `onion` and `onions`."""
+
+    @model_validator(mode="after")
+    def _is_a_fold(self) -> Self:
+        if self.fold > (self.folds or 1):
+            raise ValueError(f"there is no fold {self.fold}: set folds to at least that")
+        return self
 
 
 class Frames(Section):
@@ -110,6 +131,8 @@ class Regions(Pretrained):
     """The file or folder to import."""
     short_side: int = Field(default=320, ge=32, le=4320)
     """The size of DETR's input, in pixels."""
+    precision: Literal["float32", "bfloat16"] = "float32"
+    """`bfloat16` is faster, but only on processors that support it."""
     per_frame: PositiveInt = 6
     """Keep the best box of this many classes in each frame, however low their scores."""
     frames_per_video: PositiveInt | None = None
@@ -152,12 +175,27 @@ class SpecificGraph(Pretrained):
     """Whose speech builds the graph. The paper uses every split."""
     min_count: PositiveInt = 1
     """How often a phrase must be heard to become an edge."""
+    supported: bool = False
+    """Our addition: a phrase that is heard once becomes an edge only if it is no pair of nouns, and other
+    phrases show that its words can play their parts."""
 
 
 class GeneralGraph(Section):
-    source: str | None = None
-    """ConceptNet's dump, a conceptnet-lite database or a table of triples. By default the dump is downloaded
-    (498 MB)."""
+    source: str | list[str] | None = None
+    """ConceptNet's dump, a conceptnet-lite database or a table of triples, or a list of these. By default the
+    dump is downloaded (498 MB)."""
+    keywords: Literal["conceptnet", "all", "none"] = "conceptnet"
+    """Which graphs keep only the edges that touch a keyword of the training clips. `conceptnet` means its
+    dump and its database, so a table of your own stays whole."""
+
+    @field_validator("source")
+    @classmethod
+    def _one_spelling(cls, source: str | list[str] | None) -> str | list[str] | None:
+        if not isinstance(source, list):
+            return source
+        if not source or not all(source):
+            raise ValueError("name a file in each entry, or remove the key")
+        return source if len(source) > 1 else source[0]
 
 
 class Retrieval(Pretrained):
@@ -165,6 +203,13 @@ class Retrieval(Pretrained):
     """Which back end ranks the triples."""
     per_region: PositiveInt = 5
     """Triples kept for each region label."""
+    by_frames: bool = False
+    """Our addition: also rank triples by their nearness to the clip's frames. `appearance` must be a CLIP."""
+    by_video: bool = False
+    """Our addition: put first the triples whose far end is said elsewhere in the clip's video."""
+    control: Control = "none"
+    """For experiments. `shuffled` gives each clip another's triples, and `oracle` the words of its own
+    reference captions."""
 
 
 class Memory(Pretrained):
@@ -181,6 +226,9 @@ class Memory(Pretrained):
     """Captions retrieved for each clip. All vote in ranking by agreement; five are shown."""
     temperature: PositiveFloat = 0.035
     """Of the softmax that weights the captions in a clip's summary."""
+    control: Control = "none"
+    """For experiments. `shuffled` searches with another clip's frames, and `oracle` with the clip's own
+    reference captions."""
 
 
 class Words(Pretrained):
@@ -246,6 +294,9 @@ class Concepts(Pretrained):
     """An `nltk_data` folder, instead of a download."""
     vocabulary: Literal["all", "training"] = "all"
     """Whether CAT knows every WordPiece, as in the paper, or only those of the training captions."""
+    control: Control = "none"
+    """For experiments. In place of the parser's concepts, `oracle` gives CAT those of the clip's own
+    reference captions, and `shuffled` those of another clip's."""
 
 
 class Backbone(Pretrained):
@@ -391,6 +442,7 @@ class Recipe(_Captioners):
 
 
 class Run(Recipe, _NewInputs):
+    split: Split = Split()
     frames: Frames = Frames()
     appearance: Appearance
     motion: Motion = Motion()
@@ -413,10 +465,24 @@ class Run(Recipe, _NewInputs):
             spec.check(self)
             if "memory" in spec.inputs(self):
                 self._check_memory()
+            if "knowledge" in spec.inputs(self) and self.retrieval.by_frames and not self._has_clip():
+                raise ValueError(
+                    "frames are compared with triples by CLIP's published weights: set appearance.backend to "
+                    "clip, without weights, and use.video to true, or else retrieval.by_frames to false"
+                )
+            if self.split.unseen and "memory" in spec.inputs(self) and self.memory.source:
+                raise ValueError("added text may hold the words of split.unseen: remove one of the two")
+            if self.concepts.control != "none" and self.captioner.backend != "cat":
+                raise ValueError("only the captioner cat follows concepts.control: remove it")
+        if self.split.folds and self.decoding.split != "test":
+            raise ValueError("a fold is scored on its own videos: set decoding.split to test")
         return self
 
+    def _has_clip(self) -> bool:
+        return self.use.video and self.appearance.backend == "clip" and not self.appearance.weights
+
     def _check_memory(self) -> None:
-        if not self.use.video or self.appearance.backend != "clip" or self.appearance.weights:
+        if not self._has_clip():
             raise ValueError(
                 "the memory is searched with CLIP's published weights: set appearance.backend to clip, "
                 "without weights, and use.video to true, or else use.memory to false"

@@ -43,6 +43,8 @@ class Spec:
     switches: tuple[str, ...] = ()  # the sections that turn its inputs on and off
     defaults: Mapping[str, Any] = field(default_factory=dict)  # by section, over those of any preset
     check: Callable[[Any], None] = lambda run: None
+    # Whether `words` must hold all that is said in a clip's video, and the nearest remembered captions.
+    wide_words: Callable[[Any], bool] = lambda run: False
     exact_extractors: bool = True  # whether the preset `paper` has those of its paper
     trains: bool = True  # or it is used as published, and reads no `training`
 

@@ -30,3 +30,7 @@ def read_rows(dataset: h5py.Dataset, rows: Array) -> Array:
     """Sorted rows of a dataset. One slice is much quicker than HDF5's own selection."""
     first, last = (rows[0], rows[-1]) if len(rows) else (0, -1)
     return dataset[first : last + 1][rows - first]
+
+
+def unit(vectors: Array) -> Array:
+    return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-12)

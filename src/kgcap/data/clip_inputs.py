@@ -8,11 +8,13 @@ import numpy as np
 from PIL import Image
 
 from kgcap.config.captioners import NEW_INPUTS
-from kgcap.data.arrays import Array
+from kgcap.data.arrays import Array, unit
 from kgcap.store.clips import Clip
 from kgcap.store.knowledge import Retrieved
 from kgcap.store.memory import Recalled
 from kgcap.utils.spacing import evenly, middles
+
+FRAMES_IN_MEAN = 16
 
 
 @dataclass(frozen=True)
@@ -90,6 +92,13 @@ class Source(Protocol):
     def memory(self, clip: Clip) -> Recalled: ...
 
     def concepts(self, clip: Clip) -> Sequence[str]: ...
+
+
+def mean_picture(source: Source, clip: Clip) -> Array:
+    """What text is compared with in CLIP's space. Its length is 1."""
+    steps = source.steps("appearance", clip)
+    features = source.features("appearance", clip, steps[evenly(len(steps), FRAMES_IN_MEAN)])
+    return unit(unit(features).mean(axis=0))
 
 
 def read_clip(source: Source, clip: Clip, reads: Collection[str], limits: Limits) -> ClipInputs:

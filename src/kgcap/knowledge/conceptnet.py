@@ -3,12 +3,13 @@
 import json
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import lru_cache
 from itertools import islice
 from pathlib import Path
 from unicodedata import normalize
 
+from kgcap.config.schema import GeneralGraph
 from kgcap.data.delimited import (
     DELIMITERS,
     HEAD_LINES,
@@ -26,7 +27,9 @@ from kgcap.data.delimited import (
 from kgcap.data.words import node_name
 from kgcap.errors import KgcapError
 from kgcap.knowledge.conceptnet_lite import database_edges, is_database
-from kgcap.store.graphs import Edge
+from kgcap.store.graphs import Edge, Triple
+
+Dropped = Callable[[str, Triple], None]  # is told the reason, and the triple
 
 BLOCK = 1 << 16  # characters of the dump
 _ENGLISH_PAIR = re.compile(r"\t/c/en/[^\t\n]*+\t/c/en/.*")
@@ -52,24 +55,35 @@ _COLUMNS = Columns(
 _ADD_HEADER = "Add a first line that names the columns: head, relation, tail and, if there is one, weight."
 
 
-def read_edges(path: Path) -> Iterator[Edge]:
+def is_conceptnet(path: Path) -> bool:
+    """Or else it is a table."""
+    return is_database(path) or any(line.startswith("/a/[") and "\t/r/" in line for line in read_head(path))
+
+
+def graph_files(settings: GeneralGraph) -> dict[Path, bool]:
+    """Each with whether it is cut down to the keywords."""
+    files = map(Path, [settings.source] if isinstance(settings.source, str) else settings.source or [])
+    mode = settings.keywords
+    return {file: mode == "all" or (mode == "conceptnet" and is_conceptnet(file)) for file in files}
+
+
+def read_edges(path: Path, dropped: Dropped | None = None) -> Iterator[Edge]:
     """Stream (head, relation, tail, weight), such as ("frying pan", "UsedFor", "cook", 2.0).
 
     Senses are folded into their word, so an edge can come more than once.
     """
-    if is_database(path):
-        edges = database_edges(path)
-    elif any(line.startswith("/a/[") and "\t/r/" in line for line in read_head(path)):
-        edges = _dump(path)
-    else:
-        edges = _table(path)
+    read = database_edges if is_database(path) else _dump if is_conceptnet(path) else _table
     usable = False
-    for head, relation, tail, weight in edges:
+    for head, relation, tail, weight in read(path):
         relation = _known(relation) or normalize("NFC", relation.removeprefix("/r/"))
-        head, tail = _term(head), _term(tail)
+        typed, head, tail = (head, relation, tail), _term(head), _term(tail)
         if head and tail and head != tail and relation != "ExternalURL":
             usable = True
             yield head, relation, tail, weight
+        elif dropped:
+            dropped(
+                "joins a word to itself" if head and head == tail else "is not between English words", typed
+            )
     if not usable:
         raise KgcapError(
             f"{path} has no edge between two English concepts. Give ConceptNet's dump, a conceptnet-lite "

@@ -14,32 +14,22 @@ from scipy.special import softmax
 
 from kgcap.config.backends import load_backend
 from kgcap.config.schema import Memory
-from kgcap.data.arrays import Array
-from kgcap.data.clip_inputs import Source
+from kgcap.data.arrays import Array, unit
+from kgcap.data.clip_inputs import mean_picture
+from kgcap.data.controls import strangers
 from kgcap.data.stored_clips import StoredClips
 from kgcap.data.words import split_words
 from kgcap.store.clips import Clip, read_reference_sets
 from kgcap.store.memory import Bank, Recalled, Texts, read_texts, write_memory
 from kgcap.store.sources import Sources
 from kgcap.utils.progress import progress
-from kgcap.utils.spacing import evenly
 
-FRAMES = 16  # the most that a clip's query is the mean of
 DOUBT = 2  # the training clips' mean counts as if this many more were zero, which matters when they are few
 CLIPS_AT_ONCE = 64
 
 Rows = Sequence[Sequence[int]]  # of the bank, for each query
 
 log = logging.getLogger(__name__)
-
-
-def unit(vectors: Array) -> Array:
-    return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-12)
-
-
-def query(source: Source, clip: Clip) -> Array:
-    steps = source.steps("appearance", clip)
-    return unit(unit(source.features("appearance", clip, steps[evenly(len(steps), FRAMES)])).mean(axis=0))
 
 
 def clip_means(texts: Texts) -> tuple[Array, Array]:
@@ -94,17 +84,23 @@ class Recaller:
 
 
 def build_memory(sources: Sources, settings: Memory, output: Path) -> None:
-    """Of the other splits' captions, it reads only which added ones to leave out."""
+    """Of the other splits' captions, it reads only which added ones to leave out, unless it is an oracle."""
     data = StoredClips(replace(sources, added_text=[]))
     training, clips = data.clips("train"), data.readable()
-    texts = own = Texts.of(training, load_backend("memory", settings))
+    embed = load_backend("memory", settings)
+    texts = own = Texts.of(training, embed)
     for path in sources.added_text:
         added = _foreign(
             read_texts(path), [clip for each in read_reference_sets(sources.clips) for clip in each]
         )
         added = added._replace(clips=added.clips + len(training))
         texts = Texts(*map(np.concatenate, zip(own, added, strict=True)))
-    queries = np.stack([query(data, clip) for clip in progress(clips, "clips")])
+    queries = np.stack([mean_picture(data, clip) for clip in progress(clips, "clips")])
+    if settings.control == "shuffled":
+        queries = queries[strangers(clips)]
+    elif settings.control == "oracle":
+        captioned = [bool(clip.captions) for clip in clips]
+        queries[captioned] = unit(clip_means(Texts.of(clips, embed))[0])
     trains = np.array([clip.split == "train" for clip in clips])
     usual = queries[trains].sum(axis=0) / (int(trains.sum()) + DOUBT)
     hidden, unlisted = _own_rows(own, clips)

@@ -7,10 +7,11 @@ from pathlib import Path
 import numpy as np
 from textblob.en import parse
 
+from kgcap.config.keys import keyed
 from kgcap.config.schema import Regions
 from kgcap.data.alignment import timed_words
+from kgcap.data.function_words import FUNCTION_WORDS
 from kgcap.data.words import split_words
-from kgcap.knowledge.function_words import FUNCTION_WORDS
 from kgcap.store.arrays import TEXT, create_arrays, group_name
 from kgcap.store.status import read_status
 from kgcap.store.transcripts import Segment, read_transcripts
@@ -39,7 +40,7 @@ def _nouns(segments: Sequence[Segment]) -> Iterator[tuple[float, str]]:
 def write_spoken_objects(transcripts: Path, status: Path, settings: Regions, output: Path) -> None:
     """Each noun is a frame with one region, which has a label and no picture."""
     speech = read_transcripts([transcripts])
-    with create_arrays(output, "regions", settings.model_dump()) as file:
+    with create_arrays(output, "regions", keyed("regions", settings.model_dump())) as file:
         for video in progress(read_status([status]).seconds, "videos"):
             nouns = spoken_nouns(speech[video])
             group = file.create_group(group_name(video))

@@ -11,9 +11,9 @@ from stanza.resources import common as resources
 
 from kgcap.config.backend import Download
 from kgcap.config.schema import SpecificGraph
+from kgcap.data.function_words import is_phrase_word
 from kgcap.errors import KgcapError
 from kgcap.extract.weights.pretrained import loading, loading_weights
-from kgcap.knowledge.function_words import is_phrase_word
 from kgcap.store.graphs import Triple
 from kgcap.utils.device import best_device
 

@@ -10,7 +10,7 @@ from itertools import pairwise
 from textblob.en import lexicon, parse
 
 from kgcap.config.schema import SpecificGraph
-from kgcap.knowledge.function_words import is_phrase_word
+from kgcap.data.function_words import is_phrase_word
 from kgcap.store.graphs import Triple
 
 LETTERS = {"JJ": "a", "NN": "n", "RB": "r", "VB": "v"}

@@ -14,6 +14,7 @@ from kgcap.errors import KgcapError
 from kgcap.store.arrays import Shards
 from kgcap.store.clips import Clip, read_clips
 from kgcap.store.knowledge import Fact, Knowledge
+from kgcap.store.memory import read_recalled
 from kgcap.store.sources import Sources
 from kgcap.store.transcripts import read_transcripts
 from kgcap.store.vocabulary import MARKS, Vocabulary, write_vocabulary
@@ -22,8 +23,8 @@ from kgcap.utils.progress import progress
 log = logging.getLogger(__name__)
 
 
-def embed_words(sources: Sources, settings: Words, output: Path) -> None:
-    """Of the captions, only those of the training clips are read."""
+def embed_words(sources: Sources, settings: Words, output: Path, wide: bool = False) -> None:
+    """Of the captions, only those of the training clips are read. `wide` adds the speech around the clips."""
     clips = read_clips(sources.clips)
     training = [clip for clip in clips if clip.split == "train"]
     counts = Counter(
@@ -38,6 +39,7 @@ def embed_words(sources: Sources, settings: Words, output: Path) -> None:
 
     regions, speech = Shards(sources.regions, "regions"), read_transcripts(sources.transcripts)
     knowledge = [Knowledge(path) for path in sources.knowledge]
+    recalled = read_recalled(sources.memory[0]) if sources.memory else {}
 
     def read_in(clips: list[Clip]) -> tuple[set[str], set[str]]:
         words: set[str] = set()
@@ -45,10 +47,14 @@ def embed_words(sources: Sources, settings: Words, output: Path) -> None:
         facts: set[Fact] = set()
         for clip in progress(clips, "clips"):
             words.update(split_words(spoken(speech[clip.video], clip.start, clip.end)))
+            if clip.id in recalled:
+                words.update(word for text in recalled[clip.id].nearest() for word in split_words(text))
             if clip.video in regions:
                 labels.update(clip_labels(regions[clip.video], clip.start, clip.end))
             for store in knowledge:
                 facts.update(fact for ranked in store.of(clip.id).values() for fact, _ in ranked)
+        for video in {clip.video for clip in clips} if wide else ():
+            words.update(split_words(spoken(speech[video], None, None)))
         words.update(word for label in labels for word in label_words(label))
         words.update(word for fact in facts for word in split_words(fact.far_end))
         return words, {fact.directed_relation for fact in facts}

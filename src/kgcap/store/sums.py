@@ -26,6 +26,16 @@ def by_video(videos: Sequence[str], owners: Sequence[str], rows: NDArray[Any]) -
     return sums
 
 
+def joined(parts: Sequence[Sums]) -> Sums:
+    """Of parts that share no video, with the columns that all have."""
+    videos = [video for part in parts for video in part.videos]
+    order = sorted(range(len(videos)), key=videos.__getitem__)
+    names = [name for name in parts[0].columns if all(name in part.columns for part in parts)]
+    return Sums(
+        sorted(videos), {name: np.vstack([own.columns[name] for own in parts])[order] for name in names}
+    )
+
+
 def write_sums(path: Path, settings: Settings, levels: Mapping[str, Sums]) -> None:
     with create_arrays(path, "sums", settings) as file:
         for level, sums in levels.items():

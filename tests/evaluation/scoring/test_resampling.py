@@ -156,3 +156,13 @@ def test_rows_are_compared_on_the_videos_that_both_have():
 def test_one_video_has_no_interval():
     assert estimate([run([50])], CIDER).low is None
     assert compare([run([50])], [run([20])], CIDER).verdict == "too few videos"
+
+
+def test_the_detectable_effect_is_found_four_times_in_five():
+    random = np.random.default_rng(0)
+    noise = random.normal(0, 10, (400, 60))
+    effect = np.mean([compare([run(own)], [run(np.zeros(60))], CIDER).detectable for own in noise[:20]])
+    assert (stats.ttest_1samp(noise + effect, 0, axis=1).pvalue < 0.05).mean() == pytest.approx(0.8, abs=0.06)
+    assert compare([run(noise[0])], [run(noise[0])], CIDER).detectable is None
+    unsteady = [run(noise[0] + shift) for shift in (-20, 0, 20)]
+    assert compare(unsteady, [run(noise[1])] * 3, CIDER).detectable > 40

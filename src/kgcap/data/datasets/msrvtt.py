@@ -21,6 +21,20 @@ class _File(Shape):
     sentences: list[_Sentence]
 
 
+class _Addressed(Shape):
+    video_id: Name
+    url: str | None = None
+
+
+class _Addresses(Shape):
+    videos: list[_Addressed]
+
+
+def addresses(source: Source) -> dict[str, str]:
+    """Of the YouTube video that each was cut from."""
+    return {video.video_id: video.url for video in source.parse(_Addresses, "MSR-VTT").videos if video.url}
+
+
 def recognises(source: Source) -> bool:
     return source.has_keys("videos", "sentences")
 

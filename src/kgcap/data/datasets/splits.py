@@ -34,11 +34,11 @@ def hold_out(clips: Sequence[Clip], share: float, seed: int) -> list[Clip]:
 
 def thin_out(clips: Sequence[Clip], count: int, seed: int) -> list[Clip]:
     """Keep `count` training videos. A larger count keeps those of a smaller one."""
-    kept = set(_by_hash({clip.video for clip in clips if clip.split == "train"}, seed)[:count])
+    kept = set(by_hash({clip.video for clip in clips if clip.split == "train"}, seed)[:count])
     return [clip for clip in clips if clip.split != "train" or clip.video in kept]
 
 
-def _by_hash(videos: set[str], seed: int) -> list[str]:
+def by_hash(videos: set[str], seed: int) -> list[str]:
     return sorted(videos, key=lambda video: hashlib.sha256(f"{seed}:{video}".encode()).digest())
 
 
@@ -57,4 +57,4 @@ def _divide(videos: set[str], shares: dict[str, float], seed: int) -> dict[str, 
         room = len(videos) - len(labels) - (len(shares) - position)  # leaves one for each later split
         labels += [split] * min(max(round(share * len(videos)), 1), room)
     labels += ["train"] * (len(videos) - len(labels))
-    return dict(zip(_by_hash(videos, seed), labels, strict=True))
+    return dict(zip(by_hash(videos, seed), labels, strict=True))

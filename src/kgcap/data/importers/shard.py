@@ -15,6 +15,7 @@ import h5py
 import numpy as np
 from numpy.typing import NDArray
 
+from kgcap.config.keys import keyed
 from kgcap.config.schema import Appearance, Features
 from kgcap.config.sections import Section
 from kgcap.errors import KgcapError
@@ -119,8 +120,8 @@ def write_shard(
     status_file: Path,
 ) -> None:
     """`fill` writes a video's group with its `duration`, or raises Unusable."""
-    status = Status()
-    with create_arrays(output, stage, settings.model_dump()) as file:
+    status, stated = Status(), keyed(stage, settings.model_dump())
+    with create_arrays(output, stage, stated) as file:
         for video in progress(videos, "videos"):
             group = file.create_group(group_name(video))
             try:
@@ -131,4 +132,4 @@ def write_shard(
                 log.warning("no %s for %s: %s", stage, video, error)
                 status.problems[video] = str(error)
                 del file[group_name(video)]
-    write_status(status_file, settings.model_dump(), status)
+    write_status(status_file, stated, status)

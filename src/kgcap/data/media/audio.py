@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from kgcap.data.media import channels
 from kgcap.data.media.clock import Clock
 from kgcap.data.media.container import BadVideo, check_length, decode, open_video, origin
+from kgcap.data.media.excerpts import jump
 from kgcap.data.media.streams import Track, main_sound
 
 SAMPLE_RATE = 16_000
@@ -24,8 +25,8 @@ Samples = NDArray[np.float32]
 log = logging.getLogger(__name__)
 
 
-def read_sound(path: Path, track: Track = None) -> Iterator[Samples]:
-    """Consecutive pieces of sound from time 0, with a late start or a gap filled by silence.
+def read_sound(path: Path, track: Track = None, start: float | None = None) -> Iterator[Samples]:
+    """Consecutive pieces of sound from time 0 or `start`, with a late start or a gap filled by silence.
 
     A video without a sound track yields nothing, and so does a folder of frames.
     """
@@ -37,10 +38,12 @@ def read_sound(path: Path, track: Track = None) -> Iterator[Samples]:
         if stream.codec_context is None:
             raise BadVideo("has sound in a codec that PyAV cannot decode. Convert its sound to AAC.")
         index = stream.index
-        Clock(container, stream).run_through()
+        if start is None:
+            Clock(container, stream).run_through()
     with open_video(path) as container:
         try:
-            yield from _on_the_clock(container, container.streams[index])
+            jump(container, container.streams[index], start or 0)
+            yield from _on_the_clock(container, container.streams[index], round((start or 0) * SAMPLE_RATE))
         except MemoryError:
             raise
         except av.FFmpegError as error:
@@ -55,19 +58,21 @@ def alike(frames: Iterable[av.AudioFrame]) -> Iterator[Iterator[av.AudioFrame]]:
         yield run
 
 
-def _on_the_clock(container: InputContainer, stream: av.stream.Stream) -> Iterator[Samples]:
-    clock, zero, position = Clock(container, stream), origin(container), 0
+def _on_the_clock(container: InputContainer, stream: av.stream.Stream, first: int) -> Iterator[Samples]:
+    """From the sample `first`."""
+    clock, zero, position = Clock(container, stream), origin(container), first
     for frame in _resampled(_mixable(_with_times(decode(stream, clock.packets())), container.name)):
         due = position if frame.time is None else round((frame.time - zero) * SAMPLE_RATE)
         check_length(due / SAMPLE_RATE)
         if clock.jumped and position - due >= SHORTEST_GAP:  # recordings overlap a little at each seam
             continue
+        early = min(max(first - due, 0), frame.samples) if 0 < first == position else 0
         while due - position >= SHORTEST_GAP:
             silence = np.zeros(min(due - position, SAMPLE_RATE), np.float32)
             position += len(silence)
             yield silence
-        position += frame.samples
-        yield frame.to_ndarray()[0].astype(np.float32) / 2**15
+        position += frame.samples - early
+        yield frame.to_ndarray()[0, early:].astype(np.float32) / 2**15
 
 
 def _with_times(frames: Iterable[av.AudioFrame]) -> Iterator[av.AudioFrame]:

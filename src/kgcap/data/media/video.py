@@ -15,6 +15,7 @@ from PIL import Image
 
 from kgcap.data.media.clock import Clock, timed, usual_length
 from kgcap.data.media.container import MAX_HOURS, BadVideo, TooLong, check_length, decode, open_video, origin
+from kgcap.data.media.excerpts import jump
 from kgcap.data.media.frame_folder import list_frames, read_rate
 from kgcap.data.media.picture import check_sides, show
 from kgcap.data.media.streams import main_pictures, stated_end
@@ -50,11 +51,23 @@ class SampledVideo:
         list(self.at([]))
         return self.duration
 
+    def between(self, start: float, end: float) -> Iterator[tuple[float, Image.Image]]:
+        """The sampled pictures of one stretch of an indexed file, with their times."""
+        moments = [step / self.fps for step in range(math.ceil(start * self.fps), math.ceil(end * self.fps))]
+        with closing(self._pictures(self._of_file(start), moments)) as pictures:
+            yield from zip(moments, pictures, strict=False)
+
     def at(self, moments: Iterable[float], hold_last: bool = False) -> Iterator[Image.Image]:
         """The pictures at rising times. Times past the end get none or, with `hold_last`, the last frame."""
+        is_folder = os.path.isdir(self.path)  # noqa: PTH112 (Path's can raise)
+        return self._pictures(self._of_folder() if is_folder else self._of_file(), moments, hold_last)
+
+    def _pictures(
+        self, frames: Shown, moments: Iterable[float], hold_last: bool = False
+    ) -> Generator[Image.Image, None, None]:
         times = chain(moments, repeat(math.inf))
         moment = next(times)
-        with closing(self._of_folder() if os.path.isdir(self.path) else self._of_file()) as frames:  # noqa: PTH112 (Path's can raise)
+        with closing(frames):
             for make, self.duration in frames:
                 picture = None
                 while moment < self.duration - ROUNDING:
@@ -64,10 +77,12 @@ class SampledVideo:
             yield (picture := picture or make())
             moment = next(times)
 
-    def _of_file(self) -> Shown:
-        _run_through(self.path)
+    def _of_file(self, start: float | None = None) -> Shown:
+        if start is None:
+            _run_through(self.path)
         with open_video(self.path) as container:
             stream = _picture_stream(container)
+            jump(container, stream, start or 0)
             clock, aspect, end = Clock(container, stream), float(stream.sample_aspect_ratio or 1), 0.0
             for frame, end in _frames_until(container, stream, clock):
                 check_length(end)

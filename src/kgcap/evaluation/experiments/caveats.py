@@ -37,7 +37,8 @@ def caveats(task: ExperimentTask) -> Caveats:
     kinds: dict[str, None] = {}
     notes = [*task.experiment.notes]
     for entry in task.ran:
-        kind, note = _data(entry, task.experiment.kind not in UNTRAINED)
+        folds = task.experiment.folds
+        kind, note = _folds(entry, folds) if folds else _data(entry, task.experiment.kind not in UNTRAINED)
         kinds[kind] = None
         notes.append(note)
     departures: dict[str, list[str]] = {}
@@ -79,6 +80,17 @@ def comparable(entry: Entry, videos: int) -> bool:
 
 def _other_data(entry: Entry) -> bool:
     return entry.dataset in OFFICIAL and entry.dataset != entry.data.format
+
+
+def _folds(entry: Entry, folds: int) -> tuple[str, str]:
+    runs = entry.runs[:folds]
+    training = sum(read_json(run.model / "model.json", "model")["videos"]["train"] for run in runs) / folds
+    scored = sum(len(read_sums(run.folder / "videos.h5", "micro").videos) for run in runs)
+    return "cross-validation", (
+        f"Data: {folds} folds of the dataset {runs[0].dataset}, by source video. They score {scored:,} "
+        f"videos in all, and a model trains on about {training:,.0f}. CIDEr weighs words by "
+        "each fold's references."
+    )
 
 
 def _data(entry: Entry, trained: bool) -> tuple[str, str]:

@@ -5,6 +5,7 @@ from functools import partial
 from typing import Any
 
 from kgcap.config.experiments import Example
+from kgcap.data.function_words import FUNCTION_WORDS
 from kgcap.data.words import split_words
 from kgcap.errors import KgcapError
 from kgcap.evaluation.experiments.charts import word_bars
@@ -13,7 +14,6 @@ from kgcap.evaluation.experiments.evidence import Evidence, predictions
 from kgcap.evaluation.experiments.page import Page
 from kgcap.evaluation.experiments.tasks import Entry, ExperimentTask
 from kgcap.evaluation.scoring.rare_words import training_counts
-from kgcap.knowledge.function_words import FUNCTION_WORDS
 from kgcap.store.clips import Clip, read_clips
 from kgcap.store.files import read_json
 from kgcap.utils.digests import digest

@@ -11,7 +11,7 @@ from kgcap.evaluation.scoring.matching import Matching, covered
 from kgcap.evaluation.scoring.rare_words import training_counts, word_sums
 from kgcap.evaluation.systems.scoring import Options, match_systems, score_matchings
 from kgcap.store.files import read_json
-from kgcap.store.sums import Sums, read_sums
+from kgcap.store.sums import Sums, joined, read_sums
 
 
 @dataclass(frozen=True)
@@ -24,23 +24,32 @@ class Measured:
 
 
 def measure_rows(task: ExperimentTask) -> list[Measured]:
-    level = task.experiment.level
+    level, folds = task.experiment.level, task.experiment.folds or 1
     options = Options(level, None, None, False, True, False, meteor="meteor" in task.experiment.metrics)
     given = _score_given([entry for entry in task.entries if entry.given], options)
     return [
-        replace(given[entry.given], entry=entry) if entry.given else _read_runs(entry, level)
+        replace(given[entry.given], entry=entry) if entry.given else _read_runs(entry, level, folds)
         for entry in task.scored
     ]
 
 
-def _read_runs(entry: Entry, level: str) -> Measured:
-    scores = read_json(entry.runs[0].folder / "scores.json", "scores")
-    if level == "paragraph" and "paragraph_covered" in scores:
-        level = "paragraph_covered"
+def _read_runs(entry: Entry, level: str, folds: int) -> Measured:
+    """A seed's folds are joined."""
+    scores = [read_json(run.folder / "scores.json", "scores") for run in entry.runs]
+    levels = [f"{level}_covered" if f"{level}_covered" in own else level for own in scores]
     sums, words = (
-        [read_sums(run.folder / "videos.h5", part) for run in entry.runs] for part in (level, "words")
+        [read_sums(run.folder / "videos.h5", part) for run, part in zip(entry.runs, parts, strict=True)]
+        for parts in (levels, ["words"] * len(levels))
     )
-    return Measured(entry, scores.get(level, scores), sums, words, not scores["coverage"]["missing"])
+    sums, words = (
+        [joined(own[at : at + folds]) for at in range(0, len(own), folds)] for own in (sums, words)
+    )
+    record = scores[0].get(levels[0], scores[0])
+    if folds > 1:  # any other note counts one fold's clips
+        records = [own.get(name, own) for own, name in zip(scores, levels, strict=True)]
+        shared = [note for note in record["notes"] if all(note in own["notes"] for own in records)]
+        record = record | {"notes": shared}
+    return Measured(entry, record, sums, words, folds == 1 and not scores[0]["coverage"]["missing"])
 
 
 def _score_given(entries: Sequence[Entry], options: Options) -> dict[GivenPredictions, Measured]:

@@ -25,7 +25,7 @@ from kgcap.evaluation.scoring.resampling import (
 )
 from kgcap.store.sums import Sums
 
-RARE = BANDS[1:3]
+RARE = BANDS[:3]
 
 
 def score_table(task: ExperimentTask, caveats: Caveats) -> Outcome:
@@ -84,7 +84,7 @@ def _pairs(measured: Mapping[tuple[str, Any], Measured]) -> Iterator[tuple[Measu
     for own in measured.values():
         for name in own.entry.against:
             other = measured.get((name, own.entry.value))
-            if other and other is not own and other.entry.data.clips == own.entry.data.clips:
+            if other and other is not own and other.entry.data.dataset == own.entry.data.dataset:
                 yield own, other
 
 
@@ -98,13 +98,15 @@ def _tests(
     notes = [
         "The interval comes from drawing the same videos for both rows. The first p is a paired permutation "
         "test over videos, and the second a t-test over seeds. A row is higher or lower only if both are "
-        "under 0.05. No p is corrected for the number of tests."
+        "under 0.05. No p is corrected for the number of tests. The last column is the smallest true "
+        "difference that the tests would find four times in five."
     ]
     for own, other in _pairs(measured):
         found: dict[str, Comparison | None] = {
             name: compare(own.scores, other.scores, METRICS[name]) for name in metrics
         }
-        for band in BANDS if own.words and other.words else ():
+        same_words = own.words and other.words and own.entry.data.clips == other.entry.data.clips
+        for band in BANDS if same_words else ():
             found[f"recall {band}"] = compare(own.words, other.words, Measure(band, ratio))
         group: list[list[str]] = []
         for name, test in ((name, test) for name, test in found.items() if test):
@@ -119,7 +121,7 @@ def _tests(
                 pair
                 | numbers(test.difference, "difference")
                 | tested
-                | {"videos": test.videos, "verdict": test.verdict}
+                | {"videos": test.videos, "verdict": test.verdict, "detectable": test.detectable}
             )
             if name in headings:
                 front = ["", ""] if group else [own.entry.title, other.entry.name]
@@ -130,6 +132,7 @@ def _tests(
                         test.verdict,
                         show(test.difference, sign="+"),
                         *map(format_p, tested.values()),
+                        "" if test.detectable is None else f"{test.detectable:.1f}",
                     ]
                 )
         groups.append(group)
@@ -137,7 +140,7 @@ def _tests(
             notes.append(
                 f"{own.entry.title} and {other.entry.name} are compared on the videos that both have."
             )
-    header = ["Row", "Against", "Measure", "Verdict", "Difference", "p, videos", "p, seeds"]
+    header = ["Row", "Against", "Measure", "Verdict", "Difference", "p, videos", "p, seeds", "Detectable"]
     return Table("Paired tests", header, groups, 4, notes=notes), records
 
 

@@ -18,6 +18,7 @@ class RunFiles:
     model: Path
     clips: Path
     stages: dict[str, list[Path]]  # those that a person can look at
+    division: str = field(default="", repr=False)  # names the run's own splits, which `clips` tells too
 
 
 @dataclass(frozen=True)
@@ -42,7 +43,7 @@ class Entry:
     value: Any
     published: list[float | None]
     against: list[str]
-    runs: list[RunFiles]  # by seed
+    runs: list[RunFiles]  # by seed, then by fold
     why_not: str  # why it has no runs
     departures: dict[str, list[str]]  # from the preset `paper`, by kind
     given: GivenPredictions | None = None  # in place of runs

@@ -54,7 +54,8 @@ def run_boards(task: ReportTask) -> list[Board]:
     """One for each dataset and split."""
     alike: dict[str, list[Setup]] = defaultdict(list)
     for setup in task.setups:
-        alike[f"{setup.runs[0].dataset}, {setup.runs[0].split} split"].append(setup)
+        run = setup.runs[0]
+        alike[f"{run.dataset}, {run.split} split" + f" of {run.division}" * bool(run.division)].append(setup)
     return [_board(title, setups) for title, setups in alike.items()]
 
 

@@ -13,6 +13,7 @@ from kgcap.metrics.ngrams import Floats
 from kgcap.store.sums import Sums
 
 RESAMPLES, AT_ONCE, ALPHA = 2000, 250, 0.05
+POWER = 0.8
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,7 @@ class Comparison:
     p_seeds: float | None
     videos: int
     one_seed: bool  # whether either row has only one
+    detectable: float | None = None  # the least true difference that gets a verdict four times in five
 
     @property
     def verdict(self) -> str:
@@ -86,12 +88,15 @@ def compare(first: Sequence[Sums], second: Sequence[Sums], measure: Measure) -> 
     if ours is None or theirs is None:
         return None
     scores = [measure.from_sums(rows.sum(axis=1)) for rows in (ours, theirs)]
+    draws = _draws(ours, measure) - _draws(theirs, measure)
+    difference = _summarise(scores[0] - scores[1], draws, len(videos))
     return Comparison(
-        _summarise(scores[0] - scores[1], _draws(ours, measure) - _draws(theirs, measure), len(videos)),
+        difference,
         paired_p(ours, theirs, measure.from_sums) if len(videos) > 1 else None,
         _welch(*scores),
         len(videos),
         min(len(first), len(second)) == 1,
+        None if difference.low is None else _detectable(float(np.nanstd(draws)), len(videos), *scores),
     )
 
 
@@ -127,6 +132,18 @@ def _summarise(scores: Floats, draws: Floats, videos: int) -> Estimate:
     if videos > 1 and np.isnan(draws).mean() < ALPHA:
         low, high = np.nanquantile(draws, [ALPHA / 2, 1 - ALPHA / 2]).tolist()
     return Estimate(float(scores.mean()), low, high, scores.tolist())
+
+
+def _detectable(error: float, videos: int, first: Floats, second: Floats) -> float | None:
+    """For the weaker of the two tests. None where the rows never differ, and so show no noise to go by."""
+    from scipy.special import stdtrit
+
+    tests, (few, many) = [(error, videos - 1)], sorted((first, second), key=len)
+    if len(many) > 1:
+        variances = [(own if len(own) > 1 else many).var(ddof=1) / len(own) for own in (few, many)]
+        tests.append((sum(variances) ** 0.5, len(few) + len(many) - 2))
+    effect = max(noise * stdtrit(free, [1 - ALPHA / 2, POWER]).sum() for noise, free in tests)
+    return float(effect) if effect > TIE else None
 
 
 def _welch(first: Floats, second: Floats) -> float | None:
