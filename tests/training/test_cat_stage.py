@@ -154,8 +154,16 @@ def test_other_processes_feed_the_same_batches_in_order(tmp_path):
     for processes in 0, 2:
         feeder = Feeder(examples, recipe.training)
         feeder.processes = processes
-        fed.append([vars(part) for parts in feeder(batches, 7) for pair in parts for part in pair])
-    assert len(fed[0]) == 2 * len(batches) > 4
+        epochs = [
+            list(feeder(batches, 7)),
+            multiprocessing.active_children(),
+            list(feeder(batches[::-1], 50)),
+        ]
+        assert {*epochs.pop(1)} == {*multiprocessing.active_children()}
+        assert len(multiprocessing.active_children()) == processes
+        feeder.close()
+        fed.append([vars(part) for epoch in epochs for parts in epoch for pair in parts for part in pair])
+    assert len(fed[0]) == 4 * len(batches) > 4 and not multiprocessing.active_children()
     torch.testing.assert_close(*fed, atol=0, rtol=0)
 
 

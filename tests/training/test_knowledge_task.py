@@ -11,7 +11,7 @@ import numpy as np
 from made_data import add_words, small_recipe, write_region_shard
 from marks import long
 
-from kgcap.config.schema import Decoding
+from kgcap.config.schema import Decoding, Retrieval
 from kgcap.knowledge.retrieval import retrieve_knowledge
 from kgcap.store.clips import Clip, write_clips
 from kgcap.store.graphs import write_graph
@@ -41,7 +41,9 @@ def with_knowledge(sources, false_in_test=False):
         kind = KINDS[(index + (false_in_test and clip.split == "test")) % 4]
         edges += [(clip.id, "IsA", kind), (clip.id, "HasProperty", str(random.choice(["red", "old"])))]
     write_graph(folder / "graph.parquet", {}, dict.fromkeys(edges, 1))
-    retrieve_knowledge(replace(sources, general_graph=[folder / "graph.parquet"]), None, 5, folder / "k.h5")
+    retrieve_knowledge(
+        replace(sources, general_graph=[folder / "graph.parquet"]), Retrieval(), folder / "k.h5"
+    )
     return replace(sources, knowledge=[folder / "k.h5"])
 
 

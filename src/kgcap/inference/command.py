@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from kgcap.data.media.container import BadVideo
+from kgcap.data.media.excerpts import excerpted_length
 from kgcap.data.media.video import refuse_too_long
 from kgcap.errors import KgcapError
 from kgcap.inference import batch, cutting, outputs
@@ -33,7 +34,9 @@ class Command:
         if not self._groups:
             return
         if len(self._videos) == 1:  # before the wait for the model
-            refuse_too_long(self._videos[0])
+            clips = self._clips[video := self._videos[0]]
+            if not (isinstance(clips, list) and excerpted_length(video, clips)):
+                refuse_too_long(video)
         from kgcap.inference.model import Model
 
         self._model = Model(self._asked.model, self._asked.vlm)

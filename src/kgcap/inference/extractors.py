@@ -9,9 +9,10 @@ from kgcap.config.captioners import NEW_INPUTS
 from kgcap.config.schema import SECTION_OF, SECTIONS
 from kgcap.errors import KgcapError
 from kgcap.inference.folder import Folder
-from kgcap.inference.knowledge import Retriever
 from kgcap.inference.parsers import Parsers
 from kgcap.knowledge.memory import Recaller
+from kgcap.knowledge.retrieval import Retriever
+from kgcap.store.graphs import read_graph
 from kgcap.store.memory import read_bank
 
 if TYPE_CHECKING:
@@ -42,7 +43,15 @@ class Extractors:
         reads = folder.description["reads"]
         self.words, self.new = section("words"), {name: section(name) for name in NEW_INPUTS if name in reads}
         self.parsers = Parsers(folder) if self.regions and self.regions.backend == "concepts" else None
-        self.retrieve = Retriever(folder) if "knowledge" in reads else None
+        if "knowledge" in reads:
+            files = {name: folder.files.get(f"{name}_graph") for name in ("general", "specific")}
+            graphs, self.retrieval = (
+                {name: read_graph(own) for name, own in files.items() if own},
+                section("knowledge"),
+            )
+            self.retrieve = Retriever(graphs, self.retrieval, self.appearance and self.appearance.model)
+        by_video = folder.settings("knowledge").get("by_video")
+        self.reads_whole_videos = bool(self.motion or self.dense or self.new or by_video)
         if "memory" in reads:
             self.recall = Recaller(read_bank(folder.files["memory"]), section("memory"))
 

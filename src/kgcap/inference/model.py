@@ -1,5 +1,6 @@
 """Any captioner on a video file: the object behind `kgcap.load_model` and `kgcap caption`."""
 
+import math
 import os
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, nullcontext
@@ -114,7 +115,12 @@ class Model:
             raise BadVideo(speech)
         if speech is None and not self._folder.needs_speech:
             speech = []
-        with open_new_video(video, self._read.extractors, speech) as new_video:
+        (before, after), given = (
+            self._read.captioner.limits.speech_around,
+            clips if isinstance(clips, list) else [],
+        )
+        needed = [((start or 0) - before, (end or math.inf) + after) for start, end in given]
+        with open_new_video(video, self._read.extractors, speech, needed) as new_video:
             duration = new_video.duration
             if not isinstance(clips, list):
                 clips = windows(

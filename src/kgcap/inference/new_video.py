@@ -15,12 +15,14 @@ import h5py
 import numpy as np
 from PIL import Image
 
+from kgcap.config.schema import Frames
 from kgcap.data.alignment import spoken, within
 from kgcap.data.arrays import Array, read_rows
 from kgcap.data.clip_frames import dense_pictures
-from kgcap.data.clip_inputs import Regions
+from kgcap.data.clip_inputs import Regions, mean_picture
 from kgcap.data.media.container import BadVideo
 from kgcap.data.media.dense import sample_clips
+from kgcap.data.media.excerpts import Stretch, excerpted_length, stretches
 from kgcap.data.media.video import SampledVideo
 from kgcap.extract.appearance import stage as appearance
 from kgcap.extract.motion.stage import write_motion
@@ -28,11 +30,11 @@ from kgcap.extract.motion.windows import Windows
 from kgcap.extract.new_input import write_timeline
 from kgcap.extract.regions import stage as regions
 from kgcap.inference.extractors import Extractors
-from kgcap.knowledge.memory import query
+from kgcap.knowledge.retrieval import Query, heard_elsewhere
 from kgcap.knowledge.spoken_objects import spoken_nouns
 from kgcap.store.clips import Clip
 from kgcap.store.files import writing
-from kgcap.store.frames import append_frames, frame_batches
+from kgcap.store.frames import append_frames, append_jpegs, frame_batches
 from kgcap.store.knowledge import Retrieved
 from kgcap.store.memory import Recalled
 from kgcap.store.regions import Detections
@@ -48,15 +50,18 @@ log = logging.getLogger(__name__)
 
 @contextmanager
 def open_new_video(
-    path: Path, extractors: Extractors, speech: list[Segment] | None = None
+    path: Path, extractors: Extractors, speech: list[Segment] | None = None, needed: Sequence[Stretch] = ()
 ) -> Iterator["NewVideo"]:
-    """`speech` takes the place of the recogniser's. The file has no name, so a kill leaves nothing behind."""
+    """`speech` takes the place of the recogniser's. The file has no name, so a kill leaves nothing behind.
+
+    If `needed` names all the stretches that will be asked about, the rest may stay unread.
+    """
     with (
         writing(f"the temporary folder {tempfile.gettempdir()} (TMPDIR names another)"),
         tempfile.TemporaryFile() as scratch,
         h5py.File(scratch, "w") as file,
     ):
-        yield NewVideo(path, extractors, file, speech)
+        yield NewVideo(path, extractors, file, speech, needed)
 
 
 class NewVideo:
@@ -65,12 +70,21 @@ class NewVideo:
     hidden: Box | None = None  # blacked out in each frame that appearance or a backbone reads
 
     def __init__(
-        self, path: Path, extractors: Extractors, file: h5py.File, speech: list[Segment] | None
+        self,
+        path: Path,
+        extractors: Extractors,
+        file: h5py.File,
+        speech: list[Segment] | None,
+        needed: Sequence[Stretch],
     ) -> None:
         self.path, self._with, self._file = path, extractors, file
-        self.duration, self._speech = 0.0, speech or []
+        self._speech = speech or []
         self._embedded: tuple[object, dict[int, Array]] = None, {}
-        if frames := extractors.frames:
+        length = excerpted_length(path, needed) if needed and not extractors.reads_whole_videos else 0
+        self.duration, self._needed = length, needed if length else ()
+        if (frames := extractors.frames) and length:
+            self._sample_needed(frames)
+        elif frames:
             video = SampledVideo(path, frames.fps, frames.short_side)
             append_frames(file, progress(video, "frames"), frames.fps, frames.jpeg_quality)
             self.duration, self._times = video.duration, file["times"][:]
@@ -137,10 +151,13 @@ class NewVideo:
 
     def knowledge(self, clip: Clip, regions: Regions) -> Retrieved:
         """Ranked by the speech even if the captioner does not read that."""
-        return self._with.retrieve(regions.objects(), self.speech(clip)) if self._with.retrieve else {}
+        settings, said = self._with.retrieval, self.speech(clip)
+        picture = mean_picture(self, clip) if settings.by_frames else None
+        heard = heard_elsewhere(self._speech, said) if settings.by_video else frozenset()
+        return next(self._with.retrieve([Query(list(regions.objects()), said, picture, heard)]))
 
     def memory(self, clip: Clip) -> Recalled:
-        return self._with.recall(query(self, clip)[None], [self._remembered])[0]
+        return self._with.recall(mean_picture(self, clip)[None], [self._remembered])[0]
 
     def concepts(self, clip: Clip) -> Sequence[str]:
         return []
@@ -162,12 +179,28 @@ class NewVideo:
         steps = within(self._times, clip.start, clip.end)
         return steps[evenly(len(steps), most)]
 
+    def _sample_needed(self, frames: Frames) -> None:
+        video, times = SampledVideo(self.path, frames.fps, frames.short_side), []
+
+        def pictures() -> Iterator[Image.Image]:
+            # A clip that falls between two frames takes the closer.
+            for stretch in stretches(self._needed, 2 / frames.fps, self.duration):
+                for time, picture in video.between(*stretch):
+                    times.append(time)
+                    yield picture
+
+        append_jpegs(self._file, progress(pictures(), "frames"), frames.jpeg_quality)
+        self._times = np.array(times)
+
     def _measure(self) -> float:
         return SampledVideo(self.path, 1, 1).measure()
 
     def _listen(self) -> None:
         try:
-            self._speech, seconds = self._with.listen(self.path)
+            if self._needed:
+                self._speech, seconds = self._with.listen.around(self.path, self._needed, self.duration), 0.0
+            else:
+                self._speech, seconds = self._with.listen(self.path)
         except BadVideo as error:
             if not self.duration:  # the model reads nothing else
                 raise

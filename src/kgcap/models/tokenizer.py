@@ -43,6 +43,12 @@ class WordTokenizer:
     def decode(self, ids: Sequence[int]) -> str:
         return join_words([self.words[index] for index in ids], self.segmented)
 
+    def keep(self, count: int) -> None:
+        """Forget the later words."""
+        for word in self.words[count:]:
+            del self.ids[word]
+        del self.words[count:]
+
     def add(self, words: Sequence[str]) -> None:
         self.ids |= {word: index for index, word in enumerate(words, len(self.words))}
         self.words += words

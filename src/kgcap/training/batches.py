@@ -21,9 +21,12 @@ class Pass(NamedTuple):
 
 def count_epochs(batches: Sequence[Sequence[Pass]], settings: Training) -> int:
     """From the batches of one."""
+    return epochs_for(sum(len(item.captions) for batch in batches for item in batch), settings)
+
+
+def epochs_for(captions: int, settings: Training) -> int:
     if settings.schedule == "fixed":
         return settings.epochs
-    captions = sum(len(item.captions) for batch in batches for item in batch)
     return max(1, round(settings.epochs * (USUAL_CAPTIONS / captions) ** (1 / 3)))
 
 

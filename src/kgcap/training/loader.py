@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 import torch
-from torch.utils.data import DataLoader
+from torch.utils.data import DataLoader, Dataset
 
 from kgcap.config.schema import Training
 from kgcap.models.interface import Captions
@@ -25,6 +25,14 @@ Parts = list[tuple[Any, Captions]]  # of one step, each small enough for the dev
 Step = tuple[int, Sequence[Pass]]
 
 
+class _Themselves(Dataset[Step]):
+    """The steps travel to the processes as their own indices."""
+
+    def __getitem__(self, step: Any) -> Step:
+        own: Step = step
+        return own
+
+
 class Feeder:
     """Crops and word masks follow from the seed and the step alone, so a resumed run repeats them.
 
@@ -34,16 +42,18 @@ class Feeder:
 
     def __init__(self, examples: Examples, settings: Training) -> None:
         self.examples, self.settings = examples, settings
-        self.waited = 0.0  # seconds that the model stood idle
+        self.waited = 0.0  # seconds that the model stood idle in this epoch
         self._own = slice(distributed.rank(), None, distributed.size())
         self._pins = torch.cuda.is_available()
         self._gpu = torch.cuda.current_device() if self._pins else None
         spare = min(MOST_PROCESSES, torch.get_num_threads() - 1)
         fits = self._pins and not examples.reads_pictures and disk_usage("/dev/shm").free > SHARED_BYTES
         self.processes = spare if fits else 0
+        self._steps: list[Step] = []  # of the epoch under way
+        self._loader: Any = None
 
     def __call__(self, batches: Sequence[Sequence[Pass]], first_step: int) -> Generator[Parts, None, None]:
-        began = time.monotonic()
+        began, self.waited = time.monotonic(), 0.0
         with closing(self._made(list(enumerate(batches, first_step)))) as made:
             for parts in made:
                 self.waited += time.monotonic() - began
@@ -65,21 +75,34 @@ class Feeder:
         if not self.processes:
             yield from prefetch(self._pinned if self._pins else self.make, steps, 1)
             return
-        loader: Any = DataLoader(
-            steps,
-            batch_size=None,
-            collate_fn=self.make,  # type: ignore[arg-type]
-            num_workers=self.processes,
-            multiprocessing_context="fork",  # open HDF5 files cannot be pickled
-            pin_memory=self._pins,
-            # A scheduler signals every process, and the training has yet to save.
-            worker_init_fn=lambda _: signal.signal(signal.SIGTERM, signal.SIG_IGN),  # type: ignore[arg-type]
+        self._steps[:] = steps
+        self._loader = (
+            self._loader
+            if self._loader is not None
+            else DataLoader(
+                _Themselves(),
+                batch_size=None,
+                sampler=self._steps,
+                collate_fn=self.make,  # type: ignore[arg-type]
+                num_workers=self.processes,
+                persistent_workers=True,  # with the clips that they have read
+                multiprocessing_context="fork",  # open HDF5 files cannot be pickled
+                pin_memory=self._pins,
+                # A scheduler signals every process, and the training has yet to save.
+                worker_init_fn=lambda _: signal.signal(signal.SIGTERM, signal.SIG_IGN),  # type: ignore[arg-type]
+            )
         )
-        workers = iter(loader)
         try:
-            yield from workers
-        finally:  # after an error, Python would send them SIGTERM as it leaves, and wait for ever
-            workers._shutdown_workers()
+            yield from self._loader
+        except BaseException:
+            self.close()
+            raise
+
+    def close(self) -> None:
+        """Or Python would send the processes SIGTERM as it leaves, and wait for ever."""
+        if self._loader is not None and self._loader._iterator is not None:
+            self._loader._iterator._shutdown_workers()
+        self._loader = None
 
     def _pinned(self, step: Step) -> Parts:
         torch.cuda.set_device(self._gpu)  # a new thread starts on the first

@@ -65,41 +65,41 @@ def fit(
     record = Record(**checkpoint.restore())
     board = Events(events, trainer.step)
 
-    for epoch in range(len(record.history) + 1, epochs + 1):
-        began = time.monotonic()
-        batches = epoch_batches(training, lengths, settings, epoch)[len(record.losses) :]
-        feeder = Feeder(examples, settings)
-        with closing(feeder(batches, trainer.step)) as fed:
-            for batch, parts in zip(progress(batches, "steps"), fed, strict=True):
-                record.losses.append(trainer.learn(parts, stand_in=len(batch) <= distributed.rank()))
-                board.write(
-                    trainer.step, {"step/loss": record.losses[-1], "step/learning_rate": trainer.rate}
-                )
-                checkpoint.after_step(vars(record))
+    with closing(Feeder(examples, settings)) as feeder:
+        for epoch in range(len(record.history) + 1, epochs + 1):
+            began = time.monotonic()
+            batches = epoch_batches(training, lengths, settings, epoch)[len(record.losses) :]
+            with closing(feeder(batches, trainer.step)) as fed:
+                for batch, parts in zip(progress(batches, "steps"), fed, strict=True):
+                    record.losses.append(trainer.learn(parts, stand_in=len(batch) <= distributed.rank()))
+                    board.write(
+                        trainer.step, {"step/loss": record.losses[-1], "step/learning_rate": trainer.rate}
+                    )
+                    checkpoint.after_step(vars(record))
 
-        trainer.check_weights()
-        idle = feeder.waited / (time.monotonic() - began)
-        written = caption_clips(trainer.average, examples, validation, Decoding())
-        score = cider([tokenize(entry["caption"]) for entry in written], references)
-        # A tie goes to the later epoch.
-        if settings.keep == "last" or all(score >= earlier["val_cider"] for earlier in record.history):
-            record.best_epoch = epoch
-            record.best_weights = {
-                name: weight.to("cpu", copy=True) for name, weight in trainer.average.state_dict().items()
-            }
-        loss = sum(record.losses) / len(record.losses)
-        record.history.append({"epoch": epoch, "loss": loss, "val_cider": score})
-        record.losses = []
-        board.write(
-            trainer.step, {"epoch/number": epoch, "epoch/loss": loss, "epoch/validation_cider": score}
-        )
-        checkpoint.save(vars(record))
-        log.info(
-            "epoch %d of %d: loss %.3f, validation CIDEr %.1f, %.1f%% of the time waiting for data",
-            epoch,
-            epochs,
-            loss,
-            score,
-            100 * idle,
-        )
+            trainer.check_weights()
+            idle = feeder.waited / (time.monotonic() - began)
+            written = caption_clips(trainer.average, examples, validation, Decoding())
+            score = cider([tokenize(entry["caption"]) for entry in written], references)
+            # A tie goes to the later epoch.
+            if settings.keep == "last" or all(score >= earlier["val_cider"] for earlier in record.history):
+                record.best_epoch = epoch
+                record.best_weights = {
+                    name: weight.to("cpu", copy=True) for name, weight in trainer.average.state_dict().items()
+                }
+            loss = sum(record.losses) / len(record.losses)
+            record.history.append({"epoch": epoch, "loss": loss, "val_cider": score})
+            record.losses = []
+            board.write(
+                trainer.step, {"epoch/number": epoch, "epoch/loss": loss, "epoch/validation_cider": score}
+            )
+            checkpoint.save(vars(record))
+            log.info(
+                "epoch %d of %d: loss %.3f, validation CIDEr %.1f, %.1f%% of the time waiting for data",
+                epoch,
+                epochs,
+                loss,
+                score,
+                100 * idle,
+            )
     return record

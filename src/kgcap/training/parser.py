@@ -83,7 +83,10 @@ def train_parser(
     trainer = Trainer(ParserAlone(video), settings, len(batches), best_device())
     if checkpoint := resume and Checkpoint(resume / "parser.pt", trainer):
         checkpoint.restore()
-    with closing(Feeder(examples, settings)(batches[trainer.step :], trainer.step)) as fed:
+    with (
+        closing(Feeder(examples, settings)) as feeder,
+        closing(feeder(batches[trainer.step :], trainer.step)) as fed,
+    ):
         for parts in progress(fed, "steps", len(batches) - trainer.step):
             trainer.learn(parts)
             if checkpoint:

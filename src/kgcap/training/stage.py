@@ -32,6 +32,11 @@ from kgcap.utils.digests import digest, file_digest
 from kgcap.utils.stopping import stop_if_asked
 from kgcap.utils.versions import versions
 
+CONTROLS = {
+    "shuffled": "each clip gets the {} of another.",
+    "oracle": "the input `{}` is made from the references that the captions are scored against.",
+}
+
 log = logging.getLogger(__name__)
 
 
@@ -71,6 +76,9 @@ def train_model(
     with replacing_folder(output) as folder:
         bundled = dict(bundle(folder))
         weights, description = _train(sources, recipe, state, shape, events and events / state.stem[:8])
+        for stage, own in provenance.get("stages", {}).items():
+            if control := CONTROLS.get(own.get("control")):
+                description.setdefault("notes", []).append(f"This is a control: {control.format(stage)}")
         revisions = revisions_of(map(read_record, sources.files()))
         write_model(folder, provenance, weights, description | {"files": bundled, "revisions": revisions})
         stop_if_asked()

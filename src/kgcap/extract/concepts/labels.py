@@ -8,7 +8,9 @@ from pathlib import Path
 from statistics import fmean
 
 from kgcap.config.backends import load_backend
+from kgcap.config.keys import keyed
 from kgcap.config.schema import Concepts
+from kgcap.data.controls import strangers
 from kgcap.data.wordpieces import Pieces
 from kgcap.errors import KgcapError
 from kgcap.extract.concepts.wordpieces import read_pieces
@@ -29,7 +31,10 @@ class Labelled:
 
 
 def label_concepts(clips: Path, settings: Concepts, labels: Path, statistics: Path) -> None:
-    """Training reads `labels`, which only training captions reach. `statistics` is for scoring alone."""
+    """Training reads `labels`, which only training captions reach. `statistics` is for scoring alone.
+
+    Under a control, every clip has labels, with those of most captions first.
+    """
     pieces, tagger = Pieces(read_pieces(settings.model)), load_backend("concepts", settings)
     splits: dict[str | None, list[Labelled]] = {}
     _check_script(annotated := read_clips(clips))
@@ -40,7 +45,15 @@ def label_concepts(clips: Path, settings: Concepts, labels: Path, statistics: Pa
     training = splits.pop("train", [])
     names = _used(training, pieces) if settings.vocabulary == "training" else pieces.names
     by_clip = {item.clip.id: item.concepts for item in training}
-    write_labels(labels, settings.model_dump(), ConceptLabels(names, by_clip))
+    if settings.control != "none":
+        known = {concept for item in training for concept in item.concepts}
+        for own in ([item.clip for item in items] for items in (training, *splits.values())):
+            places = strangers(own) if settings.control == "shuffled" else range(len(own))
+            for clip, place in zip(progress(own, "clips"), places, strict=True):
+                each = (whole_pieces(tagger.concepts([text]), pieces)[0] for text in own[place].captions)
+                votes = Counter(concept for concepts in each for concept in sorted(concepts & known))
+                by_clip[clip.id] = [concept for concept, _ in votes.most_common()]
+    write_labels(labels, keyed("concepts", settings.model_dump()), ConceptLabels(names, by_clip))
 
     counts = Counter(concept for item in training for concept in item.concepts)
     content = {
@@ -48,7 +61,7 @@ def label_concepts(clips: Path, settings: Concepts, labels: Path, statistics: Pa
         "frequent": sorted(counts.items(), key=lambda pair: (-pair[1], pair[0])),
         "references": {item.clip.id: item.concepts for items in splits.values() for item in items},
     }
-    write_json(statistics, "concept statistics", settings.model_dump(), content)
+    write_json(statistics, "concept statistics", keyed("concepts", settings.model_dump()), content)
     log.info("%d training clips have %d concepts, among %d pieces", len(training), len(counts), len(names))
 
 

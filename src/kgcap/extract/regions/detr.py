@@ -9,6 +9,7 @@ from PIL import Image
 from kgcap.config.schema import Regions
 from kgcap.extract.weights.image_models import fetch_image_model, load_image_model
 from kgcap.store.regions import Detections
+from kgcap.utils.device import at_precision
 
 LONGEST_ASPECT = 3
 
@@ -29,12 +30,15 @@ def load(settings: Regions) -> Callable[[Sequence[Image.Image]], list[Detections
 
     @torch.inference_mode()
     def detect(pictures: Sequence[Image.Image]) -> list[Detections]:
-        found = model(**prepare(images=list(pictures), return_tensors="pt").to(model.device))
-        class_scores, class_queries = found.logits.softmax(-1)[..., list(classes)].max(dim=1)
+        with at_precision(settings.precision):
+            found = model(**prepare(images=list(pictures), return_tensors="pt").to(model.device))
+        class_scores, class_queries = found.logits.float().softmax(-1)[..., list(classes)].max(dim=1)
         scores, top = class_scores.topk(min(settings.per_frame, len(names)))
         queries = class_queries.gather(1, top)[..., None]
-        features = found.last_hidden_state.take_along_dim(queries, dim=1)
-        boxes = box_convert(found.pred_boxes.take_along_dim(queries, dim=1), "cxcywh", "xyxy").clamp(0, 1)
+        features = found.last_hidden_state.float().take_along_dim(queries, dim=1)
+        boxes = box_convert(found.pred_boxes.float().take_along_dim(queries, dim=1), "cxcywh", "xyxy").clamp(
+            0, 1
+        )
         return [
             Detections(feature, box, [names[index] for index in indices], score)
             for feature, box, indices, score in zip(

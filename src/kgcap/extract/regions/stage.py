@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from kgcap.config.backends import load_backend
+from kgcap.config.keys import keyed
 from kgcap.config.schema import Regions
 from kgcap.extract.frame_runner import run_on_videos, videos_at_once
 from kgcap.store.arrays import Shards
@@ -20,4 +21,4 @@ def extract_regions(frames: Path, settings: Regions, output: Path, resume: Resum
         videos = run_on_videos(detect, shard, settings.frames_per_video, BATCH, parts, threads)
         for group, times, batches in videos:
             write_regions(group, times, [frame for batch in batches for frame in batch])
-        parts.join(output, "regions", settings.model_dump())
+        parts.join(output, "regions", keyed("regions", settings.model_dump()))

@@ -2,7 +2,8 @@
 
 import json
 import logging
-from collections.abc import Iterator, Mapping
+import math
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache
 from pathlib import Path
 
@@ -10,7 +11,8 @@ from kgcap.config.backends import load_backend
 from kgcap.config.schema import Speech
 from kgcap.data.media.audio import SAMPLE_RATE, Samples, read_sound
 from kgcap.data.media.container import BadVideo
-from kgcap.extract.speech.voice import VoiceFinder
+from kgcap.data.media.excerpts import Stretch, stretches
+from kgcap.extract.speech.voice import VAD_STEP, WINDOW, VoiceFinder
 from kgcap.store.parts import Resume, in_parts, record_problem
 from kgcap.store.status import read_status, write_status
 from kgcap.store.transcripts import Segment, read_transcripts, write_transcripts
@@ -34,12 +36,35 @@ class Listener:
                 samples += len(piece)
                 yield piece
 
-        segments = [
+        return self._recognise(self._voice.windows(sound())), samples / SAMPLE_RATE
+
+    def around(self, path: Path, spans: Sequence[Stretch], length: float) -> list[Segment]:
+        """Only the stretches of speech that touch these spans."""
+
+        def windows() -> Iterator[tuple[float, Samples]]:
+            for first, last in stretches(spans, WINDOW / SAMPLE_RATE, length):
+                first = math.floor(first / VAD_STEP) * VAD_STEP  # so that it meets the same pieces of sound
+                sound = _at_most(read_sound(path, self._track, first), (last - first) * SAMPLE_RATE)
+                for offset, window in self._voice.windows(sound):
+                    since, until = first + offset, first + offset + len(window) / SAMPLE_RATE
+                    if any(since < end and start < until for start, end in spans):
+                        yield since, window
+
+        return self._recognise(windows())
+
+    def _recognise(self, windows: Iterable[tuple[float, Samples]]) -> list[Segment]:
+        return [
             Segment(round(offset + start, 3), round(offset + end, 3), text)
-            for offset, window in progress(self._voice.windows(sound()), "stretches of speech")
+            for offset, window in progress(windows, "stretches of speech")
             for start, end, text in self._recogniser()(window)
         ]
-        return segments, samples / SAMPLE_RATE
+
+
+def _at_most(sound: Iterable[Samples], samples: float) -> Iterator[Samples]:
+    for piece in sound:
+        yield piece
+        if (samples := samples - len(piece)) <= 0:
+            return
 
 
 def transcribe_videos(

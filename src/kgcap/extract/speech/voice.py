@@ -11,6 +11,7 @@ BUFFER = 300 * SAMPLE_RATE  # sound held in memory at once
 WINDOW = 30 * SAMPLE_RATE  # what Whisper hears at once
 LONGEST_PAUSE = 2 * SAMPLE_RATE  # inside one window
 MARGIN_MS = 200
+VAD_STEP = 512 / SAMPLE_RATE  # seconds
 
 
 class VoiceFinder:

@@ -67,7 +67,11 @@ class CatCaptioner(Captioner[Context, State]):
     @classmethod
     def describe(cls, recipe: Recipe, data: StoredClips) -> Description:
         memory = {"memory_size": data.feature_size("memory")} if "memory" in data.reads else {}
-        return {"stored_size": data.feature_size("appearance"), "words": data.concept_labels.pieces, **memory}
+        labelled = {clip.split for clip in data.annotated if clip.id in data.concept_labels.labels}
+        known = {label for clip in data.clips("train") for label in data.concepts(clip)}
+        control = {"concepts_given": min(recipe.cat.top_concepts, len(known))} if labelled - {"train"} else {}
+        sizes = {"stored_size": data.feature_size("appearance"), "words": data.concept_labels.pieces}
+        return sizes | memory | control
 
     @classmethod
     def row_names(cls, description: Description) -> dict[str, Any]:
@@ -109,7 +113,9 @@ class CatCaptioner(Captioner[Context, State]):
 
     def context(self, clips: Sequence[ClipInputs]) -> Context:
         nothing = torch.zeros(len(clips), 0, dtype=torch.int64)
-        return Context(self._video(clips, [CENTRE] * len(clips)), nothing, nothing, *self._gist(clips))
+        return Context(
+            self._video(clips, [CENTRE] * len(clips)), nothing, self._given(clips), *self._gist(clips)
+        )
 
     def batch(
         self, clips: Sequence[ClipInputs], captions: Sequence[Sequence[str]], randoms: Sequence[Generator]
@@ -120,14 +126,21 @@ class CatCaptioner(Captioner[Context, State]):
             np.vstack([self._slots(caption, random) for caption in own])
             for own, random in zip(captions, randoms, strict=True)
         ]
-        nothing = torch.zeros(len(clips), 0, dtype=torch.int64)
-        context = Context(video, torch.from_numpy(labels), nothing, *self._gist(clips))
+        context = Context(video, torch.from_numpy(labels), self._given(clips), *self._gist(clips))
         return context, Captions.pack(rows, self.tokenizer.marks)
 
     def concepts(self, state: State, row: int) -> dict[str, float]:
         named = state.concepts[row][state.concepts[row] != PAD]
         names = [self.tokenizer.names[index] for index in named.tolist()]
         return dict(zip(names, state.logits[row, named].sigmoid().tolist(), strict=True))
+
+    def _given(self, clips: Sequence[ClipInputs]) -> Tensor:
+        """The concepts that a control puts in place of the parser's."""
+        if not (self.description.get("concepts_given") and self.settings.concepts):
+            return torch.zeros(len(clips), 0, dtype=torch.int64)
+        top = self.description["concepts_given"]
+        rows = [[self.tokenizer.ids[word] for word in clip.concepts or []][:top] for clip in clips]
+        return torch.tensor([row + [PAD] * (top - len(row)) for row in rows])
 
     def _video(self, clips: Sequence[ClipInputs], places: Sequence[Sequence[float]]) -> Tensor:
         videos = [getattr(clip, self.video_input) for clip in clips]

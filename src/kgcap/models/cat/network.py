@@ -137,7 +137,7 @@ class Cat(Network[Context, State]):
         tokens = tokens[masked]
         logits = hinted(self.gist, self.predict(tokens), tokens, state.lifts, masked)
         loss = share.words * F.cross_entropy(logits, captions.targets[masked])
-        if self.video.top:
+        if self.video.top and not context.concepts.numel():  # a control does without the parser
             parsing = concept_loss(state.logits, context.labels, captions)
             loss += share.captions * self.settings.concept_loss * parsing
         if self.settings.graph:

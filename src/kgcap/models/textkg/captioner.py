@@ -27,11 +27,15 @@ class TextKGCaptioner(Captioner[Context, State]):
     def __init__(self, recipe: Recipe, description: Description, vocabulary: Vocabulary) -> None:
         super().__init__(recipe, description, vocabulary)
         tokens, self._vocabulary = recipe.tokens, vocabulary
-        self.limits = Limits(tokens.video_steps, region_frames=tokens.region_frames, regions=tokens.regions)
+        around = self.settings.seconds_before, self.settings.seconds_after
+        self.limits = Limits(tokens.video_steps, False, tokens.region_frames, tokens.regions, around)
         self.spoken_words = tokens.transcript_words
         self.tokenizer = WordTokenizer(_written(description))
         self._gist = GistInputs(recipe.training, self.tokenizer, len(self.tokenizer.words), self.limits)
         self.readable = WordTokenizer(_union(description["words"], vocabulary.words))  # more than it writes
+        self._stored_words = len(self.readable.words)
+        if self.settings.copying:
+            self.tokenizer = self.readable
         self._relations = {name: index for index, name in enumerate(description["relations"], start=1)}
         self._encode_label = lru_cache(None)(
             lambda label: [self.readable.ids[word] for word in label_words(label, self.readable.segmented)]
@@ -104,12 +108,16 @@ class TextKGCaptioner(Captioner[Context, State]):
         """A word that the dataset lacks gets its pretrained vector, as one that only the test split has."""
         split, segmented = self.readable.split, self.readable.segmented
         texts = [
-            split(clip.transcripts or ""),
+            *map(split, [clip.transcripts or "", *clip.speech_around, *self._nearest(clip)]),
             *(label_words(label, segmented) for label in set((clip.regions or NO_REGIONS).labels)),
             *(split(fact.far_end) for ranked in (clip.knowledge or {}).values() for fact, _ in ranked),
         ]
+        # An earlier clip's words would change the noise with which this one's captions are drawn.
+        table = network.embed.words
+        table.unseen = table.unseen[: self._stored_words - table.tuned.num_embeddings]
+        self.readable.keep(self._stored_words)
+        self._encode_label.cache_clear()
         if new := sorted({word for words in texts for word in words if word not in self.readable.ids}):
-            table = network.embed.words
             table.unseen = torch.cat([table.unseen, torch.from_numpy(embed(new)).to(table.unseen.device)])
             self.readable.add(new)
 
@@ -121,6 +129,10 @@ class TextKGCaptioner(Captioner[Context, State]):
         facts = [[fact for fact, _ in (clip.knowledge or {}).get(label, [])] for label in row_of]
         far_ends = [id_rows([self.readable.encode(fact.far_end) for fact in own]) for own in facts]
         relations = [[self._relations.get(fact.directed_relation, 0) for fact in own] for own in facts]
+        before, after = map(self.readable.encode, clip.speech_around)
+        said = self.readable.encode(clip.transcripts or "")[: self.spoken_words]
+        room = self.recipe.tokens.transcript_words // 2
+        parts = before[max(len(before) - room, 0) :], said, after[:room]
         return {
             "video": video,
             "has_video": np.ones(len(video), bool),
@@ -129,10 +141,13 @@ class TextKGCaptioner(Captioner[Context, State]):
             "labels": id_rows([self._encode_label(label) for label in row_of])[rows],
             "far_ends": stack_padded(far_ends)[rows] if labels else np.zeros((0, 0, 0), np.int64),
             "relations": id_rows(relations)[rows],
-            "transcript": np.array(
-                self.readable.encode(clip.transcripts or "")[: self.spoken_words], np.int64
-            ),
+            "transcript": np.array([*chain(*parts)], np.int64),
+            "outside": np.repeat([1, 0, 2], [len(part) for part in parts]),
+            "nearest": id_rows([self.readable.encode(text) for text in self._nearest(clip)]),
         }
+
+    def _nearest(self, clip: ClipInputs) -> list[str]:
+        return list(clip.memory.nearest()) if clip.memory and self.settings.copying else []
 
 
 def _written(description: Description) -> list[str]:

@@ -14,6 +14,7 @@ from torch import Tensor, nn
 from kgcap.models.features import GIST_SCALE, Gist, hinted
 from kgcap.models.interface import WHOLE, Captions, Network, Share
 from kgcap.models.layers import Cache, Keys, Layer, visible_after
+from kgcap.models.textkg.copying import Pointer, Slots, copy_loss, cues_of, probabilities
 from kgcap.models.textkg.spec import Settings
 from kgcap.models.textkg.tokens import Context, Embedder, Sizes
 from kgcap.store.vocabulary import PAD
@@ -50,6 +51,8 @@ class State:
     gist: Tensor | None = None  # (clips, 1, width)
     lifts: Tensor | None = None  # (clips, words)
     tied: Tensor | None = None  # (words, width): the output layer, if it is tied
+    slots: Slots | None = None
+    written: Tensor | None = None  # (clips, cached words), for copying
 
 
 def read_with_knowledge(
@@ -102,6 +105,7 @@ class TextKG(Network[Context, State]):
         else:
             self.external_head = nn.Linear(settings.width, sizes.writable_words)
             self.internal_head = nn.Linear(settings.width, sizes.writable_words)
+        self.pointer = Pointer(settings.width, sizes.word) if settings.copying else None
         for module in self.modules():
             if isinstance(module, nn.Linear):
                 nn.init.normal_(module.weight, std=settings.init_std)
@@ -130,14 +134,22 @@ class TextKG(Network[Context, State]):
             internal = block.internal(internal, own[1], has_internal)
             other = block.external_cross.project(internal), block.internal_cross.project(external)
             kept.append(BlockKeys(*map(Cache.of, (*own, *other))))
-            if block is not self.blocks[-1]:  # nothing reads the context's last output
+            if self.pointer is not None and block is self.blocks[-1]:
+                knowledge = read_own_region(block.external, knowledge, own[0], triples, has_triple)
+            elif block is not self.blocks[-1]:  # nothing else reads the context's last output
                 external = block.external_cross(external, other[0], has_internal)
                 internal = block.internal_cross(internal, other[1], has_external)
                 knowledge = read_own_region(block.external, knowledge, own[0], triples, has_triple)
                 knowledge = block.external_cross.finish(knowledge)
-        return State(
-            kept, has_external, has_internal, has_external[..., :0], gist=gist, lifts=lifts, tied=self._tied()
+        state = State(kept, has_external, has_internal, has_external[..., :0], 0, gist, lifts, self._tied())
+        if self.pointer is None:
+            return state
+        regions, transcript = external.split([regions.shape[1], transcript.shape[1]], dim=1)
+        spread = knowledge.new_zeros(*has_triple.shape, knowledge.shape[1]).index_put(
+            (has_triple,), knowledge
         )
+        slots = self.pointer.slots(context, self.embed.words, transcript, regions, spread)
+        return replace(state, slots=slots, written=context.transcript[:, :0])
 
     def read(
         self, state: State, words: Tensor, positions: Tensor, visible: Tensor
@@ -167,7 +179,8 @@ class TextKG(Network[Context, State]):
             external = block.external_cross(external, other[0].held, sees_internal)
             internal = block.internal_cross(internal, other[1].held, sees_external)
             kept.append(BlockKeys(*own, *other))
-        return external, internal, replace(state, blocks=kept, visible=visible)
+        written = None if state.written is None else torch.cat([state.written, words], dim=1)
+        return external, internal, replace(state, blocks=kept, visible=visible, written=written)
 
     def forward(self, context: Context, captions: Captions) -> tuple[Tensor, Tensor]:
         """Each stream's logits for the slots that have a target, (slots, vocabulary)."""
@@ -192,23 +205,51 @@ class TextKG(Network[Context, State]):
     def loss(self, context: Context, captions: Captions, share: Share = WHOLE) -> Tensor:
         """Equation 3."""
         targets, mix = captions.targets[captions.has_target()], self.settings.external_loss_share
-        external, internal = (
-            F.cross_entropy(logits, targets, label_smoothing=self.settings.label_smoothing)
-            for logits in self(context, captions)
-        )
+        if self.pointer is None:
+            external, internal = (
+                F.cross_entropy(logits, targets, label_smoothing=self.settings.label_smoothing)
+                for logits in self(context, captions)
+            )
+        else:
+            external, internal = self._copy_losses(context, captions)
         return share.words * (mix * external + (1 - mix) * internal)
 
     def next_word(self, state: State, words: Tensor, parents: Tensor) -> tuple[Tensor, State]:
         """Equation 1, which mixes probabilities, not logits."""
         positions = torch.full_like(words, state.position)
         external, internal, state = self.read(state, words, positions, visible_after(state.visible, parents))
-        external, internal = self.score(state, external, internal)
-        mixed = torch.lerp(
-            internal.float().softmax(-1),
-            external.float().softmax(-1),
-            self.settings.external_decode_share,
-        )
+        logits = [own.float() for own in self.score(state, external, internal)]
+        if slots := state.slots:
+            pairs, readable = (
+                zip(logits, self._point(state, words, external, internal), strict=True),
+                self.embed.words.count,
+            )
+            external, internal = (probabilities(*pair, slots, readable) for pair in pairs)
+        else:
+            external, internal = (own.softmax(-1) for own in logits)
+        mixed = torch.lerp(internal, external, self.settings.external_decode_share)
         return mixed.log(), replace(state, position=state.position + 1)
+
+    def _point(self, state: State, words: Tensor, *streams: Tensor) -> list[Tensor]:
+        assert self.pointer and state.slots and state.written is not None
+        cues = cues_of(state.slots, words, state.written, state.visible)
+        return [self.pointer(tokens, state.slots, cues) for tokens in streams]
+
+    def _copy_losses(self, context: Context, captions: Captions) -> list[Tensor]:
+        """Without label smoothing, which would pull against copying."""
+        external, internal, state = self.read(
+            self.encode(context), captions.words, captions.positions, captions.visible()
+        )
+        assert state.slots
+        used = captions.has_target()
+        targets, words = captions.targets[used], state.slots.words[used.nonzero()[:, 0]]
+        hidden = torch.rand(len(targets), device=targets.device) < self.settings.forced_copies * self.training
+        logits = self.score(state, external[used], internal[used], used)
+        pointed = self._point(state, captions.words, external, internal)
+        return [
+            copy_loss(own.float(), slots[used], words, targets, hidden)
+            for own, slots in zip(logits, pointed, strict=True)
+        ]
 
     def _tied(self) -> Tensor | None:
         if not self.settings.tied_words:

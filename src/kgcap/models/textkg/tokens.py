@@ -38,6 +38,8 @@ class Context(Tensors):
     transcript: Tensor  # (clips, words)
     summary: Tensor | None = None  # (clips, size): the memory's, for a gist
     remembered: Tensor | None = None  # (clips, words), for its hints
+    nearest: Tensor | None = None  # (clips, captions, words): the memory's, for copying
+    outside: Tensor | None = None  # (clips, words): 1 for speech before the clip, and 2 for after it
 
 
 class WordVectors(nn.Module):
@@ -49,6 +51,10 @@ class WordVectors(nn.Module):
         super().__init__()
         self.tuned = nn.Embedding(words, size)
         self.register_buffer("unseen", torch.empty(0, size), persistent=False)
+
+    @property
+    def count(self) -> int:
+        return self.tuned.num_embeddings + len(self.unseen)
 
     def forward(self, ids: Tensor) -> Tensor:
         if not len(self.unseen):
@@ -92,6 +98,8 @@ class Embedder(nn.Module):
         super().__init__()
         self.width = settings.width
         self.words = WordVectors(sizes.trained_words, sizes.word)
+        self.words.requires_grad_(settings.tuned_words)
+        self.outside = nn.Embedding(3, self.width) if settings.hears_around else None
         self.relations = nn.Embedding(sizes.relations + 1, sizes.word, padding_idx=0)
         self.video = Projection(sizes.video, settings) if sizes.video and not settings.gist else None
         self.region = Projection(sizes.region + sizes.word, settings)
@@ -109,6 +117,8 @@ class Embedder(nn.Module):
         halves = context.regions, _mean(labels, vectors)
         regions = self.region(torch.cat([F.layer_norm(half, half.shape[-1:]) for half in halves], dim=-1))
         transcript = self.transcript(F.embedding(spoken, vectors), _positions(context.transcript))
+        if self.outside is not None:
+            transcript = transcript + self.outside(context.outside)
         knowledge = self.knowledge(_mean(far_ends, vectors) + self.relations(context.relations))
         return video, regions, transcript, knowledge
 
