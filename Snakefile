@@ -9,12 +9,14 @@ from snakemake.utils import min_version
 from kgcap.config.captioners import NEW_INPUTS, NEW_WEIGHTS
 from kgcap.errors import WORKFLOW_PROCESS, KgcapError
 from kgcap.utils.home import HOME, RESOURCES
+from kgcap.workflow.forecast.display import open_display
+from kgcap.workflow.forecast.outlook import Outlook
 from kgcap.workflow.planning import layout
 from kgcap.workflow.planning.experiments import ExperimentTasks
 from kgcap.workflow.preflight.checks import list_missing
 from kgcap.workflow.summary import list_outdated, skipped_lines, summary_lines
 from kgcap.config.files import read_config_files
-from kgcap.workflow.reruns.hooks import keep_records, on_nothing_to_do
+from kgcap.workflow.reruns.hooks import foresee, keep_records, on_nothing_to_do
 from kgcap.workflow.planning.plan import Plan, one_of
 from kgcap.workflow.planning.study import Study
 
@@ -56,6 +58,7 @@ with guard():
     plan = Plan(study, HOME, guard)
     tasks = ExperimentTasks(plan)
     keeper = keep_records(workflow, plan)
+    foresee(workflow, outlook := Outlook(workflow, plan))
 
 # Jobs log their own progress.
 os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")

@@ -59,6 +59,13 @@ SMALLER = {
             "training": {"epochs": 2},
         },
         "best": BEST,
+        "copying": {key: BEST[key] for key in ("frames", "appearance", "use", "decoding")}
+        | {
+            "regions": {"backend": "spoken"},
+            "retrieval": {"by_frames": True, "by_video": True},
+            "textkg": {"gist": True, "copying": True, "seconds_before": 2},
+            "training": {"epochs": 4},
+        },
         "tuned": BEST | {"training": {"epochs": 1, "init_from": "results/runs/best"}},
     },
 }

@@ -16,7 +16,7 @@ from kgcap.store.graphs import write_graph
 CAT, CUP = "a cat is sitting", "a cup is on a table"
 
 
-@pytest.mark.parametrize("run", ["textkg", "cat", "heard", "best", "tuned"])
+@pytest.mark.parametrize("run", ["textkg", "cat", "heard", "best", "tuned", "copying"])
 def test_a_test_clip_is_read_and_captioned_as_in_the_workflow(trained, models, videos, run, monkeypatch):
     assert_reads_as_the_workflow(trained, run, models[run], videos, monkeypatch)
 

@@ -97,7 +97,7 @@ def test_the_demo_comes_with_the_wheel_and_can_be_edited(site, tmp_path):
     project.kgcap("init", ".")
     assert all(path.stat().st_mode & 0o200 for path in tmp_path.rglob("*"))
     plan = project.kgcap("run", "-n", "--", "textkg_table2")
-    assert "rule train_model" in plan
+    assert re.search(r"^train_model +1 .* not made yet$", plan, re.MULTILINE) and len(plan.splitlines()) < 24
     assert "Before the workflow can run" not in plan
 
 

@@ -28,7 +28,7 @@ class MockSlurm:
         """It joins the project's PATH."""
         self.folder = project.folder / "mock"
         self.folder.mkdir()
-        for name in [*ANSWERS, "sbatch", "squeue", "srun"]:
+        for name in [*ANSWERS, "sbatch", "scancel", "squeue", "srun"]:
             command = shlex.join([sys.executable, "-S", __file__, name])
             path = project.folder / "bin" / name
             path.write_text(f'#!/bin/sh\nMOCK_SLURM={shlex.quote(str(self.folder))} exec {command} "$@"\n')
@@ -104,6 +104,11 @@ def squeue(folder, arguments):
     for path in folder.glob("*.json"):
         state = path.with_suffix(".state")
         print(f"{path.stem}|{(state.exists() and state.read_text()) or 'RUNNING'}")
+
+
+def scancel(folder, arguments):
+    with (folder / "cancelled").open("a") as file:
+        print(*arguments, file=file)
 
 
 def srun(folder, arguments):

@@ -157,6 +157,25 @@ def test_a_row_of_predictions_trains_nothing_and_follows_its_file(project):
     assert "rule mine:" in project.snakemake("mine", "-n")
 
 
+def test_folds_test_every_video_once_and_share_the_extraction(project):
+    rows = {"oracle": {"retrieval": {"control": "oracle"}}}
+    project.configure(experiments={"mine": {"folds": 2, "seeds": 1, "rows": rows}})
+    each = ["divide_clips", "export_general_graph", "retrieve_knowledge", "embed_words", *RUN]
+    assert project.planned("mine") == dict.fromkeys(each, 2)
+    project.snakemake("mine", "report", "--max-threads", "1")
+    result = project.read("results/experiments/mine/result.json")
+    (row,) = [row for row in result["records"]["table"] if row["metric"] == "rouge_l"]
+    runs = [f"results/runs/{name}" for name in row["runs"].split()]
+    tested = [[own["image_id"] for own in project.read(f"{run}/predictions.json")] for run in runs]
+    assert sorted(tested[0] + tested[1]) == list(SPLITS)
+    scores = [project.read(f"{run}/scores.json")["rouge_l"] for run in runs]
+    assert row["ours"] == pytest.approx(np.average(scores, weights=[len(own) for own in tested]))
+    notes = " ".join(result["tables"][0]["notes"])
+    assert "2 folds of the dataset d" in notes and "This is a control" in notes
+    videos = kgcap.load_videos(project.folder / runs[0])
+    assert [name for name in videos if videos[name].clips["split"].to_pylist() == ["test"]] == tested[0]
+
+
 def test_masked_speech_leaves_no_phrase_for_the_graph(project):
     project.configure(masking={"share": 1})
     project.snakemake("graphs")

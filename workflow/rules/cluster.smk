@@ -35,6 +35,7 @@ with guard():
 if submits and "slurm_partition" in defaults:
     slurm_plugin.keep_configuration_for_sbatch()
     slurm_plugin.retry_what_slurm_gave_up(snakemake_executor_plugin_slurm)
+    slurm_plugin.cancel_every_job(snakemake_executor_plugin_slurm)
 
 
 onstart:
@@ -49,6 +50,10 @@ onstart:
         os.environ[PLANNED_CODE] = " ".join(
             {job.params.get("code", "") for job in workflow.dag.needrun_jobs()}
         )
+        if name := getattr(workflow.scheduler._executor, "run_uuid", None):
+            slurm_plugin.take_over(name)
+    if workflow.is_main_process:
+        open_display(logger, outlook)
 
 
 # One job at a time writes to the model caches.

@@ -1,6 +1,6 @@
 rule label_concepts:
     input:
-        clips=layout.CLIPS,
+        clips=plan.clips("concepts"),
         fetched=fetched("concepts"),
     output:
         labels=layout.pattern("concepts"),
@@ -24,7 +24,7 @@ rule predict_concepts:
         dense_frames=plan.input("regions", "dense_frames"),
         backbone=plan.input("regions", "backbone"),
         concepts=plan.input("regions", "concepts"),
-        clips=layout.CLIPS,
+        clips=plan.clips("regions"),
     output:
         regions=layout.pattern("regions"),
         parser=layout.PARSER,
@@ -37,6 +37,7 @@ rule predict_concepts:
         **sizing.resources("regions"),
     params:
         settings=lambda job, output: plan.steps["regions"][job.key].given,
+        unscored=plan.unscored(),
         code=plan.code("predict_concepts", "regions"),
     script:
         "../scripts/predict_concepts.py"

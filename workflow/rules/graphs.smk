@@ -2,7 +2,7 @@ rule build_specific_graph:
     input:
         transcripts=plan.input("specific_graph", "transcripts"),
         clips=lambda job: (
-            layout.CLIPS.format(**job)
+            plan.clips("specific_graph")(job)
             if plan.steps["specific_graph"][job.key].settings["videos"] == "train"
             else []
         ),
@@ -17,6 +17,7 @@ rule build_specific_graph:
     params:
         settings=plan.settings("specific_graph"),
         content=plan.content("specific_graph"),
+        unscored=plan.unscored(),
         code=plan.code("build_specific_graph", "specific_graph"),
     script:
         "../scripts/build_specific_graph.py"
@@ -26,7 +27,7 @@ rule export_general_graph:
     input:
         transcripts=plan.input("general_graph", "transcripts"),
         concepts=plan.input("general_graph", "concepts"),
-        clips=layout.CLIPS,
+        clips=plan.clips("general_graph"),
         fetched=fetched("general_graph"),
     output:
         layout.pattern("general_graph"),
@@ -38,6 +39,7 @@ rule export_general_graph:
     params:
         settings=plan.settings("general_graph"),
         content=plan.content("general_graph"),
+        unscored=plan.unscored(),
         code=plan.code("export_general_graph", "general_graph"),
     script:
         "../scripts/export_general_graph.py"

@@ -2,6 +2,7 @@ rule retrieve_knowledge:
     input:
         regions=plan.input("knowledge", "regions"),
         transcripts=plan.input("knowledge", "transcripts"),
+        appearance=plan.input("knowledge", "appearance"),
         general_graph=plan.input("knowledge", "general_graph"),
         specific_graph=plan.input("knowledge", "specific_graph"),
         clips=layout.CLIPS,
@@ -15,7 +16,9 @@ rule retrieve_knowledge:
         **sizing.resources("knowledge"),
     params:
         settings=plan.settings("knowledge"),
+        tower=lambda job, output: plan.steps["knowledge"][job.key].given.get("tower", ""),
         content=plan.content("knowledge"),
+        unscored=plan.unscored("knowledge"),
         code=plan.code("retrieve_knowledge", "knowledge"),
     script:
         "../scripts/retrieve_knowledge.py"
@@ -26,7 +29,8 @@ rule embed_words:
         regions=plan.input("words", "regions"),
         transcripts=plan.input("words", "transcripts"),
         knowledge=plan.input("words", "knowledge"),
-        clips=layout.CLIPS,
+        memory=plan.input("words", "memory"),
+        clips=plan.clips("words"),
         fetched=fetched("words"),
     output:
         layout.pattern("words"),
@@ -37,7 +41,9 @@ rule embed_words:
         **sizing.resources("words"),
     params:
         settings=plan.settings("words"),
+        wide=lambda job, output: "wide" in plan.steps["words"][job.key].given,
         content=plan.content("words"),
+        unscored=plan.unscored(),
         code=plan.code("embed_words", "words"),
     script:
         "../scripts/embed_words.py"

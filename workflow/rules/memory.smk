@@ -20,7 +20,7 @@ rule build_memory:
     input:
         appearance=plan.input("memory", "appearance"),
         added_text=plan.input("memory", "added_text"),
-        clips=layout.CLIPS,
+        clips=plan.clips("memory"),
         fetched=fetched("memory"),
     output:
         layout.pattern("memory"),
@@ -32,6 +32,7 @@ rule build_memory:
     params:
         settings=plan.settings("memory"),
         content=plan.content("memory"),
+        unscored=plan.unscored("memory"),
         code=plan.code("build_memory", "memory"),
     script:
         "../scripts/build_memory.py"

@@ -17,6 +17,7 @@ rule predict:
     params:
         settings=plan.decoding,
         owns_model=lambda job: plan.runs[job.key].trained_by == job.key,
+        unscored=plan.unscored(),
         code=plan.code("predict", "model"),
     script:
         "../scripts/predict.py"

@@ -17,6 +17,7 @@ rule report_skipped:
     params:
         not_found=plan.not_found,
         on_bad_video=lambda job: study.datasets[job.dataset].on_bad_video,
+        unscored=plan.unscored(),
         code=plan.code("report_skipped"),
     script:
         "../scripts/report_skipped.py"

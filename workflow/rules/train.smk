@@ -46,6 +46,7 @@ rule train_model:
         carried=lambda job: bundling.external_digest(plan, job),
         decoding=lambda job, output: plan.runs[job.key].settings.decoding.model_dump(),
         copies=lambda job, output: "results/copies",
+        unscored=plan.unscored(),
         code=plan.code("train_model", "model"),
     script:
         "../scripts/train_model.py"

@@ -6,4 +6,9 @@ from kgcap.store.sources import Sources
 from kgcap.workflow.jobs import running
 
 with running(snakemake):
-    embed_words(Sources.named(snakemake.input), Words(**snakemake.params.settings), Path(snakemake.output[0]))
+    embed_words(
+        Sources.named(snakemake.input),
+        Words(**snakemake.params.settings),
+        Path(snakemake.output[0]),
+        snakemake.params.wide,
+    )

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from kgcap.cli.terminal import showing_progress
+from kgcap.store.model_folder import trained_folder
 
 
 def register(subparsers: Any) -> None:
@@ -70,6 +71,8 @@ def register(subparsers: Any) -> None:
 
 
 def run(arguments: Namespace) -> int:
+    if arguments.model:  # before the imports, which take seconds
+        trained_folder(arguments.model.absolute())
     with showing_progress():
         from kgcap.inference.command import Command
 

@@ -13,6 +13,7 @@ from kgcap.utils.home import SNAKEFILE
 from kgcap.utils.memory import REMEDY, explain_memory
 
 CHATTER = re.compile("Select jobs|Using |Assuming |Conda environments: ignored|Complete log|Elapsed time")
+DETAILS = "--details"
 KILLED = re.compile(r"SIGKILL|non-zero exit status 137\b|OUT_OF_MEMORY")
 
 
@@ -22,8 +23,9 @@ def register(subparsers: Any) -> None:
         help="run the workflow in the current folder",
         usage="kgcap run [TARGET ...] [SNAKEMAKE OPTION ...]",
         description="Run the workflow on config.yaml in the current folder, on all cores. Every argument "
-        "goes to Snakemake: -n shows what would run, --cores N uses fewer, --configfile F reads another "
-        "configuration, and --unlock clears the lock that a killed run leaves. `snakemake --help` has more.",
+        "goes to Snakemake: -n shows what would run and its cost, --cores N uses fewer, --configfile F reads "
+        "another configuration, and --unlock clears the lock that a killed run leaves. `snakemake --help` "
+        "has more. --details, which is kgcap's own, shows all of Snakemake's messages.",
     )
 
 
@@ -32,25 +34,33 @@ def run(arguments: Namespace) -> int:
     from snakemake.logging import logger
 
     from kgcap.config.files import read_config_files
+    from kgcap.workflow.forecast.display import Display
 
     words = ["--cores", "all", "--snakefile", str(SNAKEFILE), *arguments.passed]
+    if details := DETAILS in words:
+        words.remove(DETAILS)
     asked = cli.parse_args(words)[1]
     read_config_files([Path(path) for path in asked.configfile or []])
     _check_cache()
-    plainly = Plainly()
-    if not (asked.dryrun or asked.verbose):
+    plainly, display = Plainly(asked.dryrun), Display()
+    lists_more = asked.quiet is not None or asked.delete_all_output or asked.delete_temp_output
+    if not (details or asked.verbose or (asked.dryrun and lists_more)):
         logger.addFilter(plainly)
+        logger.addFilter(display)
         logging.raiseExceptions = False
     try:
         cli.main(words)
     except SystemExit as ending:
+        display.close()
         if isinstance(ending.code, str):
             print(ending.code, file=sys.stderr)
         if plainly.logs:  # other jobs may have printed much since
             print(f"The run stopped. The cause is above, and in {', '.join(plainly.logs)}", file=sys.stderr)
         return int(bool(ending.code))
     finally:
+        display.close()
         logger.removeFilter(plainly)
+        logger.removeFilter(display)
     return 0
 
 
@@ -72,13 +82,17 @@ def _check_cache() -> None:
 class Plainly(logging.Filter):
     """Leaves out of Snakemake's messages what the jobs say themselves, and rewords its expected failures."""
 
-    def __init__(self) -> None:
+    def __init__(self, is_dry: bool = False) -> None:
+        """A dry run has its own plan, which is a warning."""
         super().__init__()
+        self._is_dry = is_dry
         self._told = self._untold = False
         self.logs: dict[str, None] = {}  # of the jobs that failed
 
     def filter(self, record: logging.LogRecord) -> bool:
         event, text = str(getattr(record, "event", "")), record.getMessage()
+        if self._is_dry and record.levelno < logging.WARNING:
+            return text.startswith("Nothing to be done")
         if record.levelno < logging.ERROR:
             return not event.startswith(("job_", "resources_", "workflow_")) and not CHATTER.match(text)
         if event == "job_error":

@@ -9,6 +9,8 @@ from tqdm import tqdm
 
 Item = TypeVar("Item")
 SECONDS_BETWEEN_LINES = 15
+ONE_DISPLAY = "KGCAP_ONE_DISPLAY"  # a variable: `kgcap run` draws the progress, so jobs show only warnings
+WIPE = "\r\x1b[K"  # the terminal's line
 
 log = logging.getLogger(__name__)
 

@@ -21,7 +21,9 @@ from kgcap.store.parts import Resume
 from kgcap.store.records import read_record, revisions_of
 from kgcap.utils.digests import digest, file_digest
 from kgcap.utils.memory import explain_memory
+from kgcap.utils.progress import ONE_DISPLAY, WIPE
 from kgcap.utils.stopping import defer_stop, stop_if_asked
+from kgcap.workflow.cluster.local_gpus import take_gpu
 from kgcap.workflow.reruns.unchanged import Unchanged
 
 PLANNED_CODE = "KGCAP_PLANNED_CODE"  # a variable: the digests that the submitting Snakemake records
@@ -47,7 +49,12 @@ def running(job: Any) -> Iterator[None]:
         handler.setFormatter(layout)
         package.addHandler(handler)
 
-    log_to(logging.StreamHandler())
+    log_to(terminal := logging.StreamHandler())
+    if os.environ.get(ONE_DISPLAY) and sys.stderr.isatty():
+        terminal.setFormatter(logging.Formatter(f"{WIPE}{label}: %(message)s"))
+        terminal.setLevel(logging.WARNING)
+    if job.resources.get("models") and job.resources.get("processes", 1) == 1 and not _has_own_gpu(job):
+        take_gpu()
     if workflow := os.environ.get(WORKFLOW_PROCESS):
         threading.Thread(target=_end_with, args=[int(workflow)], daemon=True).start()
     # Snakemake limits OpenMP and BLAS, which torch and Arrow follow. Tokenizers have their own pool.
@@ -112,9 +119,13 @@ def _check_code(job: Any) -> None:
         raise KgcapError("This job's code changed after the run began. Let the run end, and start it again.")
 
 
+def _has_own_gpu(job: Any) -> bool:
+    return bool(job.resources.get("gpu") or "gpu" in job.resources.get("gres", ""))
+
+
 def _check_gpu(job: Any) -> None:
     """The job would otherwise run into its time limit on a CPU."""
-    if job.resources.get("gpu") or "gpu" in job.resources.get("gres", ""):
+    if _has_own_gpu(job):
         import torch
 
         if not torch.cuda.is_available():

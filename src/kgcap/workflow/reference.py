@@ -62,7 +62,7 @@ GENERAL = {
     **prefixed("report.", Report.model_fields),
 }
 # In the order in which the data meets them. A captioner's own sections follow.
-_STAGES = "frames appearance motion regions speech masking specific_graph general_graph retrieval words"
+_STAGES = "split frames appearance motion regions speech masking specific_graph general_graph retrieval words"
 _SHARED = "concepts parser backbone captioner use tokens training decoding"
 _SECTIONS = (
     {"dataset": Dataset} | {name: SECTIONS[name] for name in f"{_STAGES} {_SHARED}".split()} | SECTIONS

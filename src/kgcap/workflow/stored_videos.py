@@ -58,7 +58,10 @@ class StoredVideos(Mapping[str, "StoredVideo"]):
         self.run = _planned(place, self.home / CONFIGURATION)
         self.skipped: dict[str, dict[str, str]] = {}  # the causes, by a step's key and then by video
         self.clips: dict[str, list[clips.Clip]] = defaultdict(list)
-        for clip in clips.read_clips(self.made(layout.CLIPS, "clips")):
+        table = (
+            layout.pattern("split").replace("{key}", self.run.division) if self.run.division else layout.CLIPS
+        )
+        for clip in clips.read_clips(self.made(table, "clips")):
             self.clips[clip.video].append(clip)
 
     def __getitem__(self, video: str) -> "StoredVideo":

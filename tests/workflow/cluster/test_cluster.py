@@ -117,6 +117,7 @@ def test_what_a_training_on_gpus_submits(project, nodes, expected):
     shutil.rmtree(project.folder / "results/runs")
     project.snakemake(*PROFILE, *QUICK, "--retries", "1", fails=True)
     first, second = slurm.jobs()
+    assert [path.name for path in project.folder.glob(".snakemake/slurm_runs/*")] == [first["job_name"]]
     expected |= {
         "rule": "train_model",
         "account": "2024-10",

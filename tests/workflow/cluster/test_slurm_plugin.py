@@ -2,6 +2,8 @@ import asyncio
 import logging
 import os
 import subprocess
+import time
+from concurrent.futures import ThreadPoolExecutor
 from types import SimpleNamespace
 from unittest.mock import patch
 
@@ -65,3 +67,28 @@ def test_srun_gets_its_configuration_back_however_many_snakemakes_lie_between(co
     del os.environ["SLURM_CONF"]
     said = subprocess.check_output(["srun", "-n1", "c d"], text=True, timeout=10)
     assert said == "/a b/$x.conf|-n1|c d|"
+
+
+def test_ctrl_c_cancels_jobs_that_the_plugin_has_lost_sight_of(command, tmp_path):
+    class Executor:
+        run_uuid, _job_submission_executor = "abc", ThreadPoolExecutor(1)
+
+        def cancel_jobs(self, jobs):
+            pass
+
+    command("scancel", f'echo "$@" > {tmp_path}/cancelled')
+    slurm_plugin.cancel_every_job(SimpleNamespace(Executor=Executor))
+    submissions = [Executor._job_submission_executor.submit(time.sleep, 0.2) for _ in range(3)]
+    Executor().cancel_jobs([])
+    assert (tmp_path / "cancelled").read_text() == "--name=abc\n"
+    assert submissions[-1].cancelled()
+
+
+def test_only_a_dead_run_of_this_folder_loses_its_jobs(command, tmp_path, monkeypatch):
+    command("scancel", f'echo "$@" >> {tmp_path}/cancelled')
+    monkeypatch.chdir(tmp_path)
+    slurm_plugin.take_over("alive")
+    (slurm_plugin.RUNS / "dead").write_text(str(tmp_path.resolve()))
+    (slurm_plugin.RUNS / "copied").write_text("/another/folder")
+    slurm_plugin.take_over("new")
+    assert (tmp_path / "cancelled").read_text() == "--name=dead\n"

@@ -139,6 +139,7 @@ def test_a_lost_file_is_rebuilt_and_nothing_that_it_gave_is_redone(project):
     later = project.stamps("results/runs/**/*") | project.stamps("results/data/d/appearance/*/*")
     before = result_files(project)
     shutil.rmtree(project.folder / "results/data/d/frames")
+    (project.folder / "results/data/d/clips.parquet").unlink()
     assert "is kept, since its inputs came out as they were" in project.kgcap(*RUN)
     assert result_files(project) == before
     assert {path: path.stat().st_mtime_ns for path in later} == later
@@ -164,6 +165,31 @@ def test_only_new_and_replaced_videos_are_extracted(project):
     project.append("src/kgcap/data/media/video.py", "UNUSED = 1\n")
     videos[2].touch()
     assert "sample_frames" not in unchanged()
+
+
+def test_a_test_caption_is_only_scored_again(project):
+    def made_again(before, after):
+        table = project.folder / "captions.csv"
+        table.write_text(table.read_text().replace(before, after))
+        return set(re.findall(r"^\S+ (\w+) .*done in", project.kgcap(*RUN), re.MULTILINE))
+
+    assert made_again("f,the cup", "f,one man") == {"make_clips", "score_run"}
+    assert "train_model" in made_again("d,the cup", "d,one man")  # which chooses the checkpoint
+
+
+def test_the_plan_counts_the_new_videos_and_goes_by_earlier_jobs(project):
+    shutil.copy(project.folder / "videos/a.mp4", project.folder / "videos/new.mp4")
+    project.append("captions.csv", "new,another caption,train\n")
+    plan = project.kgcap(*RUN, "-n")
+    rows = {line.split()[0]: " ".join(line.split()[1:]) for line in plan.splitlines() if line}
+    assert re.fullmatch(
+        r"1 1 \d+ s 0.0 MB Changed: a video or another file that it reads", rows["sample_frames"]
+    )
+    assert re.fullmatch(r"1 1 \d+ s 0.0 MB follows, .*", rows["extract_appearance"])
+    assert re.fullmatch(r"all, about \d+ s on \d+ cores and .*", rows["In"]) and "~" not in plan
+    assert "rule train_model:" not in plan
+    assert "rule train_model:" in project.kgcap(*RUN, "-n", "--details")
+    assert re.search(r"^1 of \d+ jobs done, about \d+ s left$", project.kgcap(*RUN, "frames"), re.MULTILINE)
 
 
 def test_snakemakes_own_notes_and_file_times_decide_nothing(project):

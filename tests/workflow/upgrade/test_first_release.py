@@ -4,6 +4,7 @@ import json
 import os
 import re
 import shutil
+from dataclasses import replace
 
 import pytest
 from first_release import CONFIG, NEW_VIDEOS, unpack
@@ -14,8 +15,11 @@ import kgcap
 from kgcap.cli import main
 from kgcap.store.arrays import open_arrays
 from kgcap.store.files import read_json
+from kgcap.store.graphs import write_graph
 from kgcap.store.model import open_weights
+from kgcap.store.records import read_record, write_record
 from kgcap.store.tables import read_table
+from kgcap.utils.digests import file_hash
 
 EXTRACTION = {"sample_frames", "extract_appearance", "extract_regions", "transcribe", "import_appearance"}
 TARGETS = "all", "beams"
@@ -96,6 +100,25 @@ def test_its_features_give_the_same_predictions_scores_and_table(project):
     assert old
     assert new == old
     assert project.read("results/runs/cat/scores.json")["cider"] == pytest.approx(scores["cider"])
+
+
+def test_a_table_that_lost_triples_is_made_whole_only_on_request(project):
+    (graph,) = project.folder.glob("results/data/d/general_graph/*.parquet")
+    project.append("triples.tsv", "UsedFor\tdining table\teating\n")
+    project.kgcap("run", "graphs")
+    assert "dining table" in kgcap.load_graph(graph)
+
+    # As 0.1.0 left it: without that triple, and without the correction.
+    write_graph(graph, {}, {("cat", "IsA", "pet"): 1})
+    record = read_record(graph)
+    write_record(
+        graph, replace(record, corrections=["words"], outputs=dict.fromkeys(record.outputs, file_hash(graph)))
+    )
+    assert "They are kept. To redo them" in project.kgcap("run", "graphs")
+    assert "dining table" not in kgcap.load_graph(graph)
+    project.configure(corrections={"keywords": "redo"})
+    project.kgcap("run", "graphs")
+    assert "dining table" in kgcap.load_graph(graph)
 
 
 def test_its_unfinished_training_continues(project):

@@ -20,7 +20,7 @@ def departures(ours: Run, paper: Run, only: str | None = None) -> dict[str, list
     """Each as `key value (the preset's)`, by kind. `only` is the one section that counts."""
     spec, smaller, theirs_read = SPECS[ours.captioner.backend], False, _stages(paper)
     shared = [section for section, keys in spec.shared.items() if keys is True and section not in BACKENDS]
-    model, others = [ours.captioner.backend, *shared], ["training", "decoding", *spec.switches]
+    model, others = [ours.captioner.backend, *shared], ["split", "training", "decoding", *spec.switches]
     found: dict[str, list[str]] = {"other extractors": [], "other model settings": [], "other settings": []}
     for section in [only] if only else dict.fromkeys([*_stages(ours), *model, *others]):
         unread = (
@@ -57,7 +57,8 @@ def _differences(section: str, ours: Any, paper: Any, unread: bool) -> Iterator[
     elif unread:
         return
     if section == "general_graph" and own["source"]:
-        yield "source", PurePath(own["source"]).name, "ConceptNet's dump"
+        files = [own["source"]] if isinstance(own["source"], str) else own["source"]
+        yield "source", " and ".join(PurePath(file).name for file in files), "ConceptNet's dump"
     if section == "memory" and own["source"]:
         yield "source", PurePath(own["source"]).name, "no added text"
     if section == "specific_graph" and own["transcripts"]:
@@ -72,4 +73,6 @@ def _backend(settings: dict[str, Any]) -> str:
 def _word(value: Any) -> str:
     if isinstance(value, str) and value.startswith(("/", "~", "$")):  # a model's folder
         return PurePath(value).name
+    if isinstance(value, list):
+        return ", ".join(value) or "unset"
     return "unset" if value in (None, "") else str(value).lower() if isinstance(value, bool) else str(value)

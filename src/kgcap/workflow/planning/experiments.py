@@ -197,8 +197,9 @@ class ExperimentTasks:
             decoding.beam,
             Path(run.folder),
             Path(run.model),
-            Path(files.clips),
+            Path(files.clips_of(run.steps["model"])),
             {stage: [*map(Path, own)] for stage, own in stages.items()},
+            run.division,
         )
 
 

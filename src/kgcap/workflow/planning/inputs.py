@@ -7,7 +7,7 @@ from typing import Any
 
 from kgcap.config.backends import BACKENDS
 from kgcap.config.captioners import NEW_STAGES, SPECS
-from kgcap.config.schema import SECTION_OF, Recipe, Run, Speech
+from kgcap.config.schema import SECTION_OF, Recipe, Run, Speech, Split
 from kgcap.errors import KgcapError
 from kgcap.workflow.planning.steps import SHARDED, Step, upstream
 
@@ -49,7 +49,7 @@ def _model(run: Run, captioner: str) -> Step:
         **spec.shared,
     }
     chosen = [f"{section}.{getattr(run, section).backend}" for section in spec.shared if section in BACKENDS]
-    needs = _by_stage(*(INPUTS[name](run) for name in names))
+    needs = _by_stage(*(INPUTS[name](run) for name in names), _split(run))
     if not any(step.is_origin for need in needs.values() for step in upstream(need)):
         raise KgcapError(
             f"The captioner {captioner} would read nothing of a clip. Choose a back end other than `none` "
@@ -71,6 +71,13 @@ def _by_stage(*steps: Step | None) -> dict[str, Step]:
 
 def _rule(run: Run, section: str) -> str:
     return BACKENDS[section][getattr(run, section).backend].rule
+
+
+def _split(run: Run) -> Step | None:
+    """The last need of each step that tells training clips from others."""
+    own = run.split if run.split.folds else Split(unseen=run.split.unseen)
+    label = f"{own.fold}-of-{own.folds}" if own.folds else "unseen"
+    return Step("split", own.model_dump(), label=label) if own.folds or own.unseen else None
 
 
 def _frames(run: Run) -> Step:
@@ -99,7 +106,7 @@ def _backbone(run: Run) -> Step:
 
 
 def _concepts(run: Run) -> Step:
-    return _step(run, "concepts", label=run.concepts.backend)
+    return _step(run, "concepts", _split(run), label=run.concepts.backend)
 
 
 def _masked(run: Run, speech: Step) -> Step:
@@ -127,18 +134,24 @@ def _knowledge(run: Run) -> Step | None:
         imported = Speech(backend="files", source=source).model_dump()
         graph_speech = _masked(run, Step("transcripts", imported, given={"untimed": True}))
     concepts = regions.needs.get("concepts")
+    cut_by = (speech, concepts, _split(run)) if run.general_graph.keywords != "none" else ()
+    split = _split(run) if run.specific_graph.videos == "train" else None
     graphs = [
-        _step(run, "general_graph", speech, concepts, label="conceptnet") if use.general_graph else None,
-        _step(run, "specific_graph", graph_speech, label=run.specific_graph.backend)
+        _step(run, "general_graph", *cut_by, label="conceptnet") if use.general_graph else None,
+        _step(run, "specific_graph", graph_speech, split, label=run.specific_graph.backend)
         if use.specific_graph
         else None,
     ]
     if not any(graphs):
         return None
-    if use.selection and speech:
-        return _step(run, "knowledge", regions, speech, *graphs)
-    unranked = _step(run, "knowledge", regions, *graphs, label="by-weight")
-    return replace(unranked, settings=unranked.settings | {"model": ""})
+    frames, speech = use.selection and run.retrieval.by_frames, speech if use.selection else None
+    label = "" if speech else "by-frames" if frames else "by-weight"
+    step = _step(
+        run, "knowledge", regions, speech, *graphs, _appearance(run) if frames else None, label=label
+    )
+    unused = {"by_frames": frames} | ({} if speech else {"model": "", "by_video": False})
+    given = {"tower": run.appearance.model} if frames else {}
+    return replace(step, settings=step.settings | unused, given=given)
 
 
 def _memory(run: Run) -> Step:
@@ -146,13 +159,15 @@ def _memory(run: Run) -> Step:
     tower = {"backend": run.memory.backend, "model": run.appearance.model}
     added = Step("added_text", tower | {"source": run.memory.source}) if run.memory.source else None
     settings = run.memory.model_dump(exclude={"source"}) | tower
-    return Step("memory", settings, _by_stage(_appearance(run), added))
+    return Step("memory", settings, _by_stage(_appearance(run), added, _split(run)))
 
 
 def _words(run: Run) -> Step:
     """A vector for each word of the captions and of the captioner's other inputs."""
     names = SPECS[run.captioner.backend].inputs(run)
-    return _step(run, "words", *(INPUTS[name](run) for name in WITH_WORDS if name in names))
+    given = {"wide": True} if SPECS[run.captioner.backend].wide_words(run) else {}
+    read = [name for name in (*WITH_WORDS, *["memory"] * bool(given)) if name in names]
+    return replace(_step(run, "words", *(INPUTS[name](run) for name in read), _split(run)), given=given)
 
 
 # An input is left out where the run turns its stage off.

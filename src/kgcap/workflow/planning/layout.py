@@ -10,6 +10,7 @@ from kgcap.workflow.preflight.assets import Downloads
 from kgcap.workflow.preflight.inventory import Inventory
 
 FILES = {
+    "split": "{key}.parquet",
     "frames": "{key}/{shard}.h5",
     "dense_frames": "{key}/{shard}.h5",
     "backbone": "{key}.safetensors",
@@ -66,6 +67,10 @@ class Layout:
     @property
     def clips(self) -> str:
         return CLIPS.format(dataset=self.dataset.name)
+
+    def clips_of(self, step: Step) -> str:
+        """With the splits that the step goes by."""
+        return self.files(step.needs["split"])[0] if "split" in step.needs else self.clips
 
     def named(self, pattern: str, step: Step, shard: str | None = None) -> list[str]:
         """A pattern filled in for one of the step's shards, or for all."""

@@ -110,7 +110,10 @@ class Plan:
     def declared_inputs(self, job: Any) -> dict[str, list[str]]:
         """Those that the run's captioner names in its spec."""
         own, step = self._locate("model", job)
-        return {name: own.files(need) for name, need in step.needs.items()}
+        return {name: own.files(need) for name, need in step.needs.items() if name != "split"}
+
+    def clips(self, stage: str) -> Callable[[Any], str]:
+        return self._of(stage, lambda own, step, job: own.clips_of(step))
 
     def earlier_model(self, job: Any) -> list[str]:
         """The model of another run, if this one starts from it."""
@@ -184,6 +187,15 @@ class Plan:
 
         return RuleCode(script, lambda job: step(job).backends, defaults)
 
+    def unscored(self, stage: str | None = None) -> Callable[[Any, Any], bool]:
+        """Whether the job reads no caption that is only for scoring, and so need not follow those."""
+
+        def of_job(job: Any, output: Any) -> bool:
+            step = self.steps[stage][job.key] if stage else Step("", {})
+            return "added_text" not in step.needs and step.settings.get("control") != "oracle"
+
+        return of_job
+
     def decoding(self, job: Any) -> dict[str, Any]:
         return keyed("decoding", self.runs[job.key].settings.decoding.model_dump())
 
@@ -192,7 +204,7 @@ class Plan:
         return {stage: step.stated for stage, step in self.runs[job.key].steps.items() if stage != "model"}
 
     def run_clips(self, job: Any) -> str:
-        return self.layout(self.runs[job.key]).clips
+        return self.layout(run := self.runs[job.key]).clips_of(run.steps["model"])
 
     def run_reports(self, job: Any) -> list[str]:
         own, step = self._locate("model", job)

@@ -72,9 +72,10 @@ def _own(study: Study) -> list[str]:
 
 def _setups(plan: Plan, tasks: ExperimentTasks, titles: Mapping[str, list[str]]) -> Iterator[Setup]:
     """`titles` has each run's names. A second run with the same settings and seed is no further seed."""
-    boards: dict[tuple[str, str], dict[str, dict[int, PlannedRun]]] = defaultdict(lambda: defaultdict(dict))
+    boards: dict[tuple[str, ...], dict[str, dict[int, PlannedRun]]] = defaultdict(lambda: defaultdict(dict))
     for run in (plan.runs[name] for name in titles):
-        board, seed = boards[run.dataset.name, run.settings.decoding.split], run.settings.training.seed
+        board = boards[run.dataset.name, run.settings.decoding.split, run.division]
+        seed = run.settings.training.seed
         key = digest(settings_of(run) | {"training.seed": None})
         board[run.name if seed in board[key] else key][seed] = run
     for board in boards.values():

@@ -15,7 +15,7 @@ from kgcap.utils.digests import file_digest
 from kgcap.workflow.planning.study import PlannedRun
 
 # Settings of a captioner that are no fraction, and still change the meaning of no weight.
-FREE = ("vocabulary", "added_text", "checkpointing", "objective")
+FREE = ("vocabulary", "added_text", "checkpointing", "objective", "tuned_words")
 EXTRACTORS = ("appearance", "motion", "regions", "words", "memory", *NEW_STAGES)
 
 Runs = Mapping[str, PlannedRun]
@@ -44,6 +44,12 @@ def check_start(run: PlannedRun, runs: Runs) -> None:
         if earlier in chain:
             raise KgcapError(f"The run {earlier.name} would start from itself. Correct `training.init_from`.")
         chain.append(earlier)
+    for own in chain[1:]:
+        if own.dataset.name == run.dataset.name and own.division != run.division and run.division:
+            raise KgcapError(
+                f"The run {run.name} has its own `split`, and {own.name} has trained on the captions that it "
+                "keeps out. Start from a model of other videos, or remove `training.init_from`."
+            )
     if len(chain) > 1:
         theirs, stages = chain[1].settings, _stages(chain[1])
     else:
@@ -92,6 +98,8 @@ def _differences(run: PlannedRun, theirs: Recipe, stages: Mapping[str, Any]) -> 
         fraction = type(own).model_fields[key].annotation is float
         if value != getattr(own, key) and not fraction and key not in FREE:
             yield f"{name}.{key} {value}"
+    if name == "textkg" and getattr(theirs, name).hears_around != getattr(run.settings, name).hears_around:
+        yield f"{'' if getattr(theirs, name).hears_around else 'no '}speech around the clips"
     ours, hints = _stages(run), theirs.training.gist_hints
     if name != "t5" and "memory" in stages and "memory" in ours and hints != run.settings.training.gist_hints:
         yield f"training.gist_hints {hints}"

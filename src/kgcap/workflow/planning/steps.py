@@ -85,7 +85,11 @@ class Step:
 
 def _tidy(settings: Mapping[str, Any]) -> dict[str, Any]:
     """With one spelling of each path, so that `./a` and `a` name the same results."""
-    paths = {key: os.path.normpath(path) for key in PATH_KEYS if (path := settings.get(key))}
+    paths = {
+        key: [*map(os.path.normpath, typed)] if isinstance(typed, list) else os.path.normpath(typed)
+        for key in PATH_KEYS
+        if (typed := settings.get(key))
+    }
     sections = {name: _tidy(value) for name, value in settings.items() if isinstance(value, dict)}
     return {**settings, **paths, **sections}
 

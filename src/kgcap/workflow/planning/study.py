@@ -6,6 +6,7 @@ An experiment's run is named after a digest of its settings, so rows that agree 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -45,6 +46,11 @@ class PlannedRun:
         return f"{RUN.format(key=self.trained_by)}/model"
 
     @property
+    def division(self) -> str:
+        """Names its own splits, if it has any."""
+        return step.key if (step := self.steps.get("split")) else ""
+
+    @property
     def min_count(self) -> int:
         """How often training must have a word for it to be in the vocabulary."""
         return self.settings.words.min_count if "words" in self.steps else 1
@@ -59,7 +65,7 @@ class PlannedRow:
     value: Any
     swept: Layer  # the value, as a change of settings
     settings: Run | None = None  # a run that it shares may differ in keys that have no effect
-    runs: list[str] = field(default_factory=list)  # by seed
+    runs: list[str] = field(default_factory=list)  # by seed, then by fold
     why_not: str = ""  # why it has no runs
     stand_in: PlannedRun | None = None  # for a row of given predictions: never run, but it names the data
 
@@ -169,15 +175,20 @@ class Study:
                 else:
                     dataset, row.settings, usual = self._load(title, row, *found)
                     seeded = experiment.kind == "scores" and SPECS[usual.captioner.backend].trains
-                    for offset in range(self.options.seeds if seeded else 1):
-                        self._share(dataset, usual, offset)  # holds the model, whichever row comes first
-                        row.runs.append(self._share(dataset, row.settings, offset))
+                    seeds, folds = experiment.seeds or self.options.seeds, experiment.folds
+                    for offset, fold in product(range(seeds if seeded else 1), range(1, (folds or 1) + 1)):
+                        own = [_in_fold(run, fold) if folds else run for run in (usual, row.settings)]
+                        self._share(dataset, own[0], offset)  # holds the model, whichever row comes first
+                        row.runs.append(self._share(dataset, own[1], offset))
                 yield row
 
     def _load(self, title: str, row: PlannedRow, dataset: Layer, entry: Layer) -> tuple[Dataset, Run, Run]:
         """The row's dataset and run, and that run with the file's `decoding`."""
         experiment = self.experiments[title]
         changes = [experiment.changes, experiment.rows[row.name].model_extra or {}, row.swept]
+        if experiment.folds:
+            entry = {**entry, "decoding": {**(entry.get("decoding") or {}), "split": "test"}}
+            changes.append({"split": {"folds": experiment.folds, "fold": 1}})
         under, at = [experiment.paper] if self.preset == "paper" else [], f"experiments.{title}.rows"
         try:
             config = usual = self._loader.load(dataset, {row.name: [entry, *changes]}, under, at)
@@ -221,6 +232,10 @@ class Study:
 
 def _seeded(run: Run, seed: int) -> Run:
     return run.model_copy(update={"training": run.training.model_copy(update={"seed": seed})})
+
+
+def _in_fold(run: Run, fold: int) -> Run:
+    return run.model_copy(update={"split": run.split.model_copy(update={"fold": fold})})
 
 
 def _decoding(run: Run) -> str:

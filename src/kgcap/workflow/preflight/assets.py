@@ -43,7 +43,10 @@ class HubModel(NamedTuple):
 
 @dataclass
 class Assets:
-    """What one step reads, besides videos and the results of other steps. Paths are by configuration key."""
+    """What one step reads, besides videos and the results of other steps. Paths are by configuration key.
+
+    In a list of files, the second is under `key.1`.
+    """
 
     own: dict[str, Path] = field(default_factory=dict)
     downloaded: dict[str, Path] = field(default_factory=dict)
@@ -130,6 +133,8 @@ class Downloads:
                     self._file(assets, step, key)
             except KgcapError as error:
                 assets.missing.append(str(error))
+        if tower := step.given.get("tower"):  # the same download as the memory's
+            self._fetch(assets, Step("memory", {"backend": "clip"}), tower)
         if backend.extra:
             self.missing += missing_extra(step.section, step.settings["backend"])
         return assets
@@ -137,7 +142,8 @@ class Downloads:
     def _file(self, assets: Assets, step: Step, key: str) -> None:
         name = "specific_graph.transcripts" if "untimed" in step.given else f"{step.section}.{key}"
         file = ({"source": CONCEPTNET} if step.stage == "general_graph" else step.backend.files).get(key)
-        if typed := step.settings.get(key):
+        given = step.settings.get(key) or []
+        for number, typed in enumerate(given if isinstance(given, list) else [given]):
             either = key == "source" and step.backend.rule == "import"
             try:
                 path = user_path(typed, name, None if either else key in step.backend.folders)
@@ -149,8 +155,10 @@ class Downloads:
                 )
             if key == "weights" and step.backend.rule == "detectron2":
                 refuse_pickle(path)
-            assets.own[key] = path
-        elif file and file.bundled:
+            assets.own[f"{key}.{number}" if number else key] = path
+        if given:
+            return
+        if file and file.bundled:
             assets.own[key] = self._resources / file.bundled
         elif file and file.url:
             path = assets.downloaded[key] = self.folder / Path(urlsplit(file.url).path).name

@@ -39,6 +39,11 @@ def check_run(name: str, run: Run, dataset: Dataset, clips: Sequence[Clip]) -> N
     timed = any(clip.start is not None for clip in clips)
     if run.decoding.split == "holdout" and not dataset.holdout:
         raise KgcapError(f"The run {name} scores the split holdout. Set `dataset.holdout: true`.")
+    if run.split.unseen and run.decoding.split != (kept := "test" if "test" in splits else "val"):
+        raise KgcapError(
+            f"With `split.unseen`, only the {kept} split keeps those words. Set `decoding.split: {kept}` "
+            f"for the run {name}."
+        )
     needed = {run.decoding.split, *["train"] * SPECS[run.captioner.backend].trains}
     if None not in splits and (missing := needed - splits - {"val", "holdout"}):
         raise KgcapError(

@@ -8,8 +8,9 @@ from typing import Any
 
 from kgcap.config.backends import backend_module
 from kgcap.config.loader import user_path
-from kgcap.config.schema import SECTIONS, Dataset, Run
+from kgcap.config.schema import SECTIONS, Dataset, Run, Split
 from kgcap.data.datasets.collection import AnnotationFile, Collection, collect
+from kgcap.data.datasets.folds import divide, source_videos
 from kgcap.data.datasets.stage import split_clips
 from kgcap.errors import KgcapError
 from kgcap.store.clips import Clip, checkpoint_split
@@ -29,6 +30,7 @@ class Inventory:
         self._dataset, self._downloads, self._plain_names = dataset, downloads, plain_names
         self._assets_of: dict[tuple[str, str], Assets] = {}
         self._held: dict[tuple[str, str], VideoIndex] = {}
+        self._splits: dict[str, list[Clip]] = {}
         self._absent: list[str] = []
         self.steps: list[Step] = []  # those inspected
         self._strict = dataset.on_bad_video == "error"
@@ -66,19 +68,36 @@ class Inventory:
 
     def check_run(self, name: str, run: Run, model: Step) -> None:
         if self.collection.clips:
-            check_run(name, run, self._dataset, self.collection.clips)
+            check_run(
+                name,
+                run,
+                self._dataset,
+                self.clips_of(model) if "split" in model.needs else self.collection.clips,
+            )
         self.inspect(model)
         if self.clips:
-            self._check_coverage(name, model, run.decoding.split)
+            self._check_coverage(name, model, run.decoding.split, self.clips_of(model))
 
-    def _check_coverage(self, run: str, model: Step, scored: str) -> None:
+    def clips_of(self, step: Step) -> list[Clip]:
+        """With the splits that it goes by."""
+        if not (self.clips and (split := step.needs.get("split"))):
+            return self.clips
+        if split.key not in self._splits:
+            self._splits[split.key] = divide(self.clips, self._sources, Split(**split.settings))
+        return self._splits[split.key]
+
+    @cached_property
+    def _sources(self) -> dict[str, str]:
+        return source_videos(self._dataset.format, self.annotations, self.clips)
+
+    def _check_coverage(self, run: str, model: Step, scored: str, clips: list[Clip]) -> None:
         """Training would otherwise end before an empty split is noticed."""
         origins = [step for step in upstream(model) if step.is_origin and "untimed" not in step.given]
         needed = [self.video_index(step) for step in origins if step.stage != "transcripts"]
         needed = needed or [self.video_index(step) for step in origins]
         found = set.intersection(*(set(video_index.found) for video_index in needed))
-        learning = ["train", checkpoint_split(self.clips)] if "training" in model.settings else []
-        present = {clip.split for clip in self.clips if clip.video in found}
+        learning = ["train", checkpoint_split(clips)] if "training" in model.settings else []
+        present = {clip.split for clip in clips if clip.video in found}
         for split in sorted({*learning, scored} - present):
             places = " and ".join(
                 dict.fromkeys(str(video_index.place) for video_index in needed if video_index.place)
@@ -86,7 +105,7 @@ class Inventory:
             self._absent.append(
                 f"The run {run} needs the {split} split, and none of its videos is in {places}."
             )
-        training = found & {clip.video for clip in self.clips if clip.split == "train"}
+        training = found & {clip.video for clip in clips if clip.split == "train"}
         for folds in {step.given["parser"]["folds"] for step in upstream(model) if "parser" in step.given}:
             if 0 < len(training) < folds:
                 self._absent.append(
@@ -117,7 +136,10 @@ class Inventory:
 
     def settings(self, step: Step) -> dict[str, Any]:
         assets = self.assets(step)
-        return step.settings | {key: str(path) for key, path in (assets.own | assets.downloaded).items()}
+        paths: dict[str, Any] = {key: str(path) for key, path in (assets.own | assets.downloaded).items()}
+        if isinstance(listed := step.settings.get("source"), list):
+            paths = {"source": [*paths.values()] or listed}
+        return step.settings | paths
 
     def digest(self, step: Step, shard: str | None) -> str:
         if not (step.is_origin and shard):

@@ -24,7 +24,8 @@ def affected_videos(name: str, given: Given, output: Path) -> list[str] | None:
     if not (finder := corrections()[name].affects):
         return None
     if "videos" not in given:  # it reads other jobs' results, which is quick
-        return list(resolve_name(finder)(given, output))
+        found: list[str] | None = resolve_name(finder)(given, output)
+        return found
     noted = CACHE / digest([finder, str(output), given["content"]])
     with suppress(OSError, ValueError):
         return list(json.loads(noted.read_bytes()))

@@ -35,6 +35,8 @@ def tell_corrections(
             news += f" This affects {', '.join(videos[:NAMED])}{more}, and no other video."
         if answers.get(name) == "keep":
             yield f"{news} They are kept uncorrected, as `corrections.{name}` says."
+        elif correction.optional and name not in answers:
+            yield f"{news} They are kept. To redo them and what follows, add `corrections: {{{name}: redo}}`."
         elif name in answers or not correction.ask:
             yield f"{news} They are redone."
         else:

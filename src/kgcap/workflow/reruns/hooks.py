@@ -41,6 +41,19 @@ def on_nothing_to_do(workflow: Any, tell: Callable[[], None]) -> None:
     workflow.execute = execute_and_tell
 
 
+def foresee(workflow: Any, outlook: Any) -> None:
+    """`outlook` hears of each job's start and end. A dry run ends with its plan."""
+    workflow.kgcap_outlook, execute = outlook if workflow.is_main_process else None, workflow.execute
+
+    @wraps(execute)
+    def execute_and_tell(*given: Any, **named: Any) -> None:
+        execute(*given, **named)
+        if lines := workflow.is_main_process and workflow.dryrun and workflow.kgcap_plan:
+            logger.warning("\n".join(lines))
+
+    workflow.execute, workflow.kgcap_plan = execute_and_tell, None
+
+
 def add_targets(workflow: Any, more: Callable[[list[str]], list[str]]) -> None:
     """`more` gets the targets that the user named, which Snakemake tells only after it has read the rules."""
     execute = workflow.execute
@@ -138,8 +151,15 @@ async def _unfinished(original: Any, dag: Any) -> list[Any]:
 
 @_wrap(DAG, "register_running")
 def _start(original: Any, dag: Any, jobs: Any) -> None:
+    each = list(chain(*(job if job.is_group() else [job] for job in jobs)))
+    if outlook := getattr(dag.workflow, "kgcap_outlook", None):
+        if not dag.workflow.dryrun:
+            for job in each:
+                outlook.start(job)
+        elif dag.workflow.kgcap_plan is None:  # before the dry run counts any job as finished
+            dag.workflow.kgcap_plan = list(outlook.plan())
     if keeper := _keeper(dag):
-        for job in filter(is_recorded, chain(*(job if job.is_group() else [job] for job in jobs))):
+        for job in filter(is_recorded, each):
             try:
                 keeper.expect(job)
             except KgcapError as error:
@@ -167,6 +187,8 @@ async def _record(original: Any, job: Any, **named: Any) -> None:
     await original(job, **named)
     workflow, keeper = job.dag.workflow, _keeper(job.dag)
     ended = not (named.get("error") or workflow.remote_execution_settings.immediate_submit)
+    if outlook := getattr(workflow, "kgcap_outlook", None):
+        outlook.finish(job, ended)
     if keeper and ended and is_recorded(job):
         try:
             await keeper.record(job)

@@ -6,11 +6,15 @@ that are there now. A record is written only after its job has succeeded, so no 
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import cache
 from pathlib import Path
 from typing import Any
 
+from kgcap.errors import KgcapError
 from kgcap.extract.weights.revisions import of_receipts
+from kgcap.store.clips import checkpoint_split, read_reference_sets
 from kgcap.store.records import (
     Record,
     file_in,
@@ -26,7 +30,7 @@ from kgcap.workflow.reruns.checksums import Checksums
 from kgcap.workflow.reruns.releases import FINDING, Code, corrections, unreleased
 
 DECODING = "decoding.json"  # in a model's folder, but the rule `predict` keeps it current
-LOST = "lost-"
+LOST, UNSCORED = "lost-", "unscored-"
 _IN_WORDS = {
     "content": "a video or another file that it reads",
     "step": "the settings behind the model",
@@ -48,6 +52,12 @@ class Work:
     temporary: list[Path] = field(default_factory=list)  # outputs that are deleted once they are read
     receipts: list[Path] = field(default_factory=list)
     given: Mapping[str, Any] = field(default_factory=dict)  # all of its parameters, and its `input`
+
+    @property
+    def unscored(self) -> list[Path]:
+        """Its table of clips, if it reads no caption that is only for scoring."""
+        clips = self.given["input"].get("clips") if self.given.get("unscored") else None
+        return [Path(clips)] if clips else []
 
     @property
     def digests(self) -> dict[str, str]:
@@ -86,7 +96,12 @@ class Ledger:
             if self.checksum(file) != outputs.get(file) and (file.exists() or file not in work.temporary):
                 return f"{file} is {'damaged or edited' if file.exists() else 'missing'}"
         inputs = {file_in(home, name): checksum for name, checksum in record.inputs.items()}
-        now = {file: self._input_checksum(file) for file in _files(work.inputs)}
+        now = self._input_checksums(work)
+        for file in work.unscored:
+            if inputs.get(file) == self.checksum(file):  # an earlier record has that of the whole file
+                inputs[file] = now[file] or ""
+                noted = {**record.inputs, name_in(home, file): inputs[file]}
+                record = self.unsaved[work.outputs[0]] = replace(record, inputs=noted)
         for file in _differing(inputs, now):
             if not (file in now and self._stands_for(inputs.get(file), file)):
                 return f"Made from another {file}" if file in inputs else f"Made without {file}"
@@ -104,7 +119,7 @@ class Ledger:
             dict(work.defaults),
             work.code.edits,
             corrections,
-            {name_in(home, file): self._input_checksum(file) or "" for file in _files(work.inputs)},
+            {name_in(home, file): own or "" for file, own in self._input_checksums(work).items()},
             {name_in(home, file): self.checksum(file) or made for file in _files(work.outputs)},
             revisions_of(map(self.record_of, work.inputs)) | of_receipts(work.receipts),
         )
@@ -128,13 +143,19 @@ class Ledger:
             self.unsaved[work.outputs[0]] = replace(record, corrections=had)
         for name in lacking:
             self._count(name, videos[name])
-        redone = [name for name in lacking if self._answers.get(name) != "keep"]
+        redone = [name for name in lacking if self._answers.get(name, corrections()[name].usual) != "keep"]
         return " ".join(f"Corrected: {corrections()[name].what}" for name in redone)
 
     def _count(self, correction: str, videos: list[str] | None) -> None:
         if videos != []:
             self.uncorrected[correction] += 1
             self.affected[correction].update(videos or [])
+
+    def _input_checksums(self, work: Work) -> dict[Path, str | None]:
+        whole = {file: self._input_checksum(file) for file in _files(work.inputs)}
+        return whole | {
+            file: own and _without_scored(file, own) for file in work.unscored for own in [whole[file]]
+        }
 
     def _input_checksum(self, file: Path) -> str | None:
         """Frames that were deleted after use are known by their record."""
@@ -145,6 +166,21 @@ class Ledger:
     def _stands_for(self, recorded: str | None, file: Path) -> bool:
         record = self.record_of(file)
         return bool(record and recorded == lost_file(record.parameters, record.edits, record.corrections))
+
+
+def _without_scored(table: Path, checksum: str) -> str:
+    """Stands for a table of clips, but for the text of the captions that neither train nor choose a model."""
+    with suppress(KgcapError, OSError):  # it is lost or damaged, and will be made again
+        return _digest_unscored(table, checksum)
+    return checksum
+
+
+@cache
+def _digest_unscored(table: Path, checksum: str) -> str:
+    clips = [clip for own in read_reference_sets(table) for clip in own]
+    read = "train", checkpoint_split(clips)
+    rows = [vars(clip) | ({} if clip.split in read else {"captions": bool(clip.captions)}) for clip in clips]
+    return f"{UNSCORED}{digest(rows)}"
 
 
 def changed_settings(work: Work, record: Record) -> list[str]:

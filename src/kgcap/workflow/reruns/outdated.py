@@ -13,7 +13,7 @@ from kgcap.store.records import file_in, home_of, name_in, read_record
 from kgcap.utils.home import RESOURCES
 from kgcap.workflow.planning.study import PlannedRun
 from kgcap.workflow.reruns.checksums import Checksums
-from kgcap.workflow.reruns.ledger import LOST
+from kgcap.workflow.reruns.ledger import LOST, UNSCORED
 
 CONFIGURATION = Path("config.yaml")
 
@@ -41,7 +41,7 @@ def _changed_files(output: Path, run: Path, checksum: Checksums, seen: set[Path]
         if file.is_relative_to(run):
             now = checksum(file)
         else:
-            own = None if recorded.startswith(LOST) else read_record(first)
+            own = None if recorded.startswith((LOST, UNSCORED)) else read_record(first)
             now = own.outputs.get(name_in(home_of(file), file), recorded) if own else recorded
         if now != recorded:
             yield f"{file} has changed since" if now else f"{file} is gone"

@@ -26,7 +26,12 @@ class Correction(NamedTuple):
     stages: list[str]  # scripts, or back ends as `section.name`
     what: str
     ask: bool = True  # false for what takes seconds to redo, such as a score or a table
+    optional: bool = False  # true if the earlier results were not wrong, so they stay unless the user asks
     affects: str = ""  # a function, as `module:name`, that lists the affected videos of a job. Else all are
+
+    @property
+    def usual(self) -> str:
+        return "keep" if self.optional else "redo"
 
 
 class Code(NamedTuple):

@@ -31,6 +31,11 @@ corrections:
       In Chinese, Japanese, Thai and other scripts without word breaks, all text between two spaces was one
       word. Now each character is one.
     affects: kgcap.workflow.reruns.miscut:words
+  keywords:
+    stages: [export_general_graph]
+    what: A table of triples lost those that touch no word of the training clips. Now it stays whole.
+    optional: true
+    affects: kgcap.workflow.reruns.dropped:triples
   scripts:
     stages: [score_run]
     what: Captions that are not in Latin script were scored without their letters, or as one word each.
@@ -48,34 +53,37 @@ digests:
   build_memory: ad3181e8a71f128f
   build_specific_graph: 8b9d83bcbe724e05
   detect_regions: bb1063faeb519fd9
+  divide_clips: 2e9b3da50db6d1bb
   embed_added_text: bfc88ef27314227c
-  embed_words: 6b068bf8a7f30008
-  export_general_graph: 71540db1012b456c
+  embed_words: 497a82ffc146edf6
+  export_general_graph: 5959a662219caef3
   extract_appearance: b274f6e7aa763709
   extract_input: 08e42f77d33499de
   extract_motion: 3e1b32143b830a4a
   extract_regions: b24586be84823689
   find_spoken_objects: 60a060355514ff14
   import_shard: e40dd9c21231f5b7
-  kgcap.config.experiments: 3a923e62bc05dbf4
+  kgcap.config.experiments: 86db477f986667c0
   kgcap.config.loader: dda4c4427c883761
   kgcap.config.merging: c3d03656f850cc75
   kgcap.config.messages: 2b3069b248b195dd
   kgcap.data.alignment: dafaa46cd14ab817
-  kgcap.data.arrays: 89fad41fc9cf53f4
+  kgcap.data.arrays: 4f69b4b68c0c8eaf
   kgcap.data.clip_frames: 4517123aef851758
-  kgcap.data.clip_inputs: f914e0b73d41c55b
+  kgcap.data.clip_inputs: 28d9142b0f2b18bc
+  kgcap.data.controls: 58dd3f08eea2c000
   kgcap.data.datasets.activitynet: b41261e0d8a822b0
   kgcap.data.datasets.coco: 5e3381c07577d2cb
   kgcap.data.datasets.collection: 98e4cf1d1f1b675e
   kgcap.data.datasets.common: 9b61691a9afaea08
-  kgcap.data.datasets.msrvtt: 07e453dd928c42c9
+  kgcap.data.datasets.folds: 370f45746a8b87a9
+  kgcap.data.datasets.msrvtt: 407afd66bfc473c3
   kgcap.data.datasets.msvd: 5704cdf4355a0f73
   kgcap.data.datasets.msvd_mapping: 2b62871b4952a3af
   kgcap.data.datasets.paragraphs: 9e792d467feb4cd8
   kgcap.data.datasets.readers: d65ab5d219d91458
   kgcap.data.datasets.sources: 62cd509fd569f728
-  kgcap.data.datasets.splits: 7eb908ba369f2d25
+  kgcap.data.datasets.splits: 7f05b9ecb14eb074
   kgcap.data.datasets.stage: 26ecf797dd1913a2
   kgcap.data.datasets.table: 931adf8063024ad4
   kgcap.data.datasets.vatex: c87fcc646c46d81d
@@ -83,6 +91,7 @@ digests:
   kgcap.data.datasets.videos: 853d63b44c534218
   kgcap.data.datasets.youcook2: 5dc78dfffc9e1159
   kgcap.data.delimited: 3c4cbf9367fbbb9b
+  kgcap.data.function_words: a756d378e99dd323
   kgcap.data.importers.archives: 43f0aadfb5fa113d
   kgcap.data.importers.cues: 5c42923ef3ec9d21
   kgcap.data.importers.durations: 9c0942d6435a4f6c
@@ -118,20 +127,20 @@ digests:
   kgcap.data.stored_clips: ad5589b7372d4090
   kgcap.data.wordpieces: 6f859ea0c76d0ac0
   kgcap.data.words: c2bfad662febba8e
-  kgcap.evaluation.experiments.caveats: bb394eea85287b43
+  kgcap.evaluation.experiments.caveats: 6a3ef4544f91b2b0
   kgcap.evaluation.experiments.charts: 9082a02a761e0385
   kgcap.evaluation.experiments.comparison: eea4fecffeac35f4
   kgcap.evaluation.experiments.dataset_table: 55f9ee82e9fcafd8
   kgcap.evaluation.experiments.evidence: af5d061ba3e03aa1
-  kgcap.evaluation.experiments.examples: 7c22718bca191b47
-  kgcap.evaluation.experiments.measuring: d1879060e0f5b118
+  kgcap.evaluation.experiments.examples: 5815d61755eecba7
+  kgcap.evaluation.experiments.measuring: 771d1eca2efb2495
   kgcap.evaluation.experiments.page: e8615f560074ecc6
   kgcap.evaluation.experiments.probes: 45c4c0b5490559e4
-  kgcap.evaluation.experiments.score_table: 8dc83f371946e1dc
+  kgcap.evaluation.experiments.score_table: c02e82d09b3b48b2
   kgcap.evaluation.experiments.stage: b3d2dcc7c0c93f24
   kgcap.evaluation.experiments.tables: 84816b03d9727660
-  kgcap.evaluation.experiments.tasks: c29cdd548c5d042c
-  kgcap.evaluation.report.boards: 81a6fe3dc234fca3
+  kgcap.evaluation.experiments.tasks: eab41b93a57b19c3
+  kgcap.evaluation.report.boards: 3d676085747f0131
   kgcap.evaluation.report.curves: 945cb7273d98a687
   kgcap.evaluation.report.facts: 1ada26c3e429ad3f
   kgcap.evaluation.report.gallery: 3564b1afb5ab9da6
@@ -150,7 +159,7 @@ digests:
   kgcap.evaluation.scoring.rare_words: 3ab16d7c1ba1c999
   kgcap.evaluation.scoring.reference_files: 60a2a3629f82b3c0
   kgcap.evaluation.scoring.references: 2177d1cd87ca5963
-  kgcap.evaluation.scoring.resampling: a9a953abe45b96e4
+  kgcap.evaluation.scoring.resampling: 4eedfcc0e977372d
   kgcap.evaluation.scoring.scores: 6f0f772433fb7b1f
   kgcap.evaluation.scoring.spelling: d9e2cddfa1c54e53
   kgcap.evaluation.scoring.stage: 06aaab2273cbd66c
@@ -159,7 +168,7 @@ digests:
   kgcap.extract.appearance.dinov2: 83b19dd52f117048
   kgcap.extract.appearance.stage: 2e578f4315be7f95
   kgcap.extract.appearance.timm_model: 4edd327105ffd631
-  kgcap.extract.concepts.labels: 4a10718e1e61286d
+  kgcap.extract.concepts.labels: c2cee4b2f8428f2c
   kgcap.extract.concepts.nltk_tagger: bb98ecde812ed97b
   kgcap.extract.concepts.tagging: 1ba59639b5fa811c
   kgcap.extract.concepts.textblob_tagger: 5cba33ad4117d1ee
@@ -193,29 +202,27 @@ digests:
   kgcap.extract.weights.local: f61f6e5f7dec80c3
   kgcap.extract.weights.pretrained: b14b065f93a449ab
   kgcap.inference.caption: d53c9df8cc0ffae0
-  kgcap.inference.extractors: 81b4e0a71d49c73c
+  kgcap.inference.extractors: 622fdd8e4007c5e2
   kgcap.inference.folder: ddab4d771296327d
-  kgcap.inference.knowledge: b6511bfb89e3b890
-  kgcap.inference.new_video: 54005d16772f2e49
+  kgcap.inference.new_video: fde5545b1a895ee7
   kgcap.inference.parsers: 27a7630b4ab0b702
   kgcap.inference.probe: 09d9a745db84e185
   kgcap.inference.reader: 132aa9b63979ea0b
   kgcap.knowledge.added_text: 5b50aa856a19c1e7
   kgcap.knowledge.candidates: fd4f02077562cf81
   kgcap.knowledge.clip_text: c1fcabc3e959a999
-  kgcap.knowledge.conceptnet: 4c6263c54673d48a
+  kgcap.knowledge.conceptnet: 2438cd1cdeedc2fb
   kgcap.knowledge.conceptnet_lite: c73e28e14f7103f3
-  kgcap.knowledge.function_words: a756d378e99dd323
-  kgcap.knowledge.general: ff85cf7730b49db5
+  kgcap.knowledge.general: ee27e75b6343295b
   kgcap.knowledge.glove: fe556238d49c4d1e
-  kgcap.knowledge.memory: 729dbd637852ad74
-  kgcap.knowledge.retrieval: 405b8513e0fe2988
+  kgcap.knowledge.memory: 2209c12f54a6377d
+  kgcap.knowledge.retrieval: 141a3ceced41cbda
   kgcap.knowledge.sbert: dde184f6ac1934ed
   kgcap.knowledge.specific: bf0fa9e9e180dd95
-  kgcap.knowledge.spoken_objects: c0ee8bec1160033c
-  kgcap.knowledge.stanza_phrases: 700cf12c60b2f9cd
-  kgcap.knowledge.textblob_phrases: 09dbaa345e1d6b50
-  kgcap.knowledge.vocabulary: ce41548cce357231
+  kgcap.knowledge.spoken_objects: f9a2ca0ad7dcf73e
+  kgcap.knowledge.stanza_phrases: 0281b8864f7ba3b5
+  kgcap.knowledge.textblob_phrases: 240c3c18c3e28b44
+  kgcap.knowledge.vocabulary: 34a198d5292f3a29
   kgcap.metrics.agreement: ba21a25830741c72
   kgcap.metrics.bleu: 3d0791652f7504f0
   kgcap.metrics.cider: 1294d95a11827bcb
@@ -233,7 +240,7 @@ digests:
   kgcap.models.cat.backbones.stage: 624ab0e90c335b11
   kgcap.models.cat.backbones.stored: db42cba175f23a1f
   kgcap.models.cat.backbones.swin: ca5466bd766bb809
-  kgcap.models.cat.captioner: 9043c95d37515227
+  kgcap.models.cat.captioner: 975657a84eb5db6b
   kgcap.models.cat.graph: 552e9fcda79b5c1e
   kgcap.models.cat.network: a806dbe433409ca7
   kgcap.models.cat.spec: 8ae4fbde5d597568
@@ -253,11 +260,12 @@ digests:
   kgcap.models.t5.network: 38d65ec8dbfb0c51
   kgcap.models.t5.spec: bcef6482d2610e64
   kgcap.models.t5.weights: 94865f2e387a3b46
-  kgcap.models.textkg.captioner: b57fbf605965cd00
-  kgcap.models.textkg.network: 82c09e3841ea4f54
-  kgcap.models.textkg.spec: 6b7d26466b67bffa
-  kgcap.models.textkg.tokens: 66c9bcf33763284c
-  kgcap.models.tokenizer: cad09451e044fb7e
+  kgcap.models.textkg.captioner: 9bdea38db7d00e67
+  kgcap.models.textkg.copying: 234198aaf3b0d2bb
+  kgcap.models.textkg.network: 5627ec68b925e4b4
+  kgcap.models.textkg.spec: 5ffef98f4ee2790e
+  kgcap.models.textkg.tokens: c02192b756b31505
+  kgcap.models.tokenizer: 705aa874df58a9cf
   kgcap.models.vlm.captioner: 2a54e83764ff3429
   kgcap.models.vlm.network: 65444a34bffd54bb
   kgcap.models.vlm.spec: d7cc4e3f8c5ef393
@@ -280,7 +288,7 @@ digests:
   kgcap.store.sources: 7e1fb1a5083a8cec
   kgcap.store.spans: 9b057da3fe966c40
   kgcap.store.status: 5221484604d99d1d
-  kgcap.store.sums: 5f8ab6cbf8b16275
+  kgcap.store.sums: 9fed403b0865239b
   kgcap.store.tables: 0f443fff183df67d
   kgcap.store.transcripts: 983c0279e62c16ac
   kgcap.store.vocabulary: da2b1844325012ad
@@ -297,7 +305,7 @@ digests:
   kgcap.training.loop: 2a1785af2e2803f8
   kgcap.training.parser: 31bb2388d0868c5f
   kgcap.training.predict: a81ae7bd418d2f69
-  kgcap.training.stage: e0326b893ab79bf5
+  kgcap.training.stage: f393debf5d2424c5
   kgcap.training.trainer: 9b3f47c68f1b5315
   kgcap.utils.device: df3e87caef6e2613
   kgcap.utils.digests: 7a7bf59bca556abe
@@ -315,7 +323,7 @@ digests:
   prepare_backbone: 0e5d1e8387eed1ea
   prepare_weights: 2c30c601473792c3
   report_skipped: b02a3e27ffe7f349
-  retrieve_knowledge: 1394aaa9cb975068
+  retrieve_knowledge: fa57386c4e680a54
   sample_dense_frames: 695a46620848fb49
   sample_frames: 08d560c50e5e29f8
   score_run: 5b26d757b30aeb2d

@@ -49,11 +49,23 @@ class Unchanged:
         if frames := self._job.input.get("frames"):
             shard = Shards(map(Path, frames), "frames")
             return {video: _of_frames(shard[video]) for video in shard}
-        spans = self._job.params.get("spans", {})
-        return {
-            video: digest([_of_video(Path(path)), spans.get(video)])
-            for video, (path,) in self._job.params.videos.items()
-        }
+        return _video_stamps(self._job)
+
+
+def changed_videos(job: Any) -> int:
+    """How many of a planned job's videos are new or replaced."""
+    with suppress(KgcapError, OSError, KeyError, TypeError, AttributeError, ValueError):
+        noted = read_json(stamps_path(Path(job.output[0])), "stamps")["videos"]
+        return sum(noted.get(video) != own for video, own in _video_stamps(job).items())
+    return len(job.params.videos)
+
+
+def _video_stamps(job: Any) -> dict[str, str]:
+    spans = job.params.get("spans", {})
+    return {
+        video: digest([_of_video(Path(path)), spans.get(video)])
+        for video, (path,) in job.params.videos.items()
+    }
 
 
 def _by_content(value: Any) -> Any:
