@@ -71,7 +71,7 @@ digests:
   kgcap.data.arrays: 4f69b4b68c0c8eaf
   kgcap.data.clip_frames: 4517123aef851758
   kgcap.data.clip_inputs: 28d9142b0f2b18bc
-  kgcap.data.controls: 58dd3f08eea2c000
+  kgcap.data.controls: 77afb233f32a59fa
   kgcap.data.datasets.activitynet: b41261e0d8a822b0
   kgcap.data.datasets.coco: 5e3381c07577d2cb
   kgcap.data.datasets.collection: 98e4cf1d1f1b675e
@@ -102,7 +102,7 @@ digests:
   kgcap.data.importers.region_arrays: 98e48d17323df759
   kgcap.data.importers.regions: 19b00c3b33b5e50f
   kgcap.data.importers.repeats: 10fb006e693b6377
-  kgcap.data.importers.shard: 1a827f4d96199979
+  kgcap.data.importers.shard: 2bf5a658a3189b99
   kgcap.data.importers.spoken_text: 45c21ff97e3a34eb
   kgcap.data.importers.stage: 6ef093ef44f49d56
   kgcap.data.importers.subtitle_track: 323b9bfa463c8bdf
@@ -112,18 +112,19 @@ digests:
   kgcap.data.importers.transcript_table: 4bd440c6667b83df
   kgcap.data.importers.transcripts: d19820738dcc1803
   kgcap.data.languages: ab19aeb42ce87fd3
-  kgcap.data.media.audio: 196a6a7fed8e3621
+  kgcap.data.media.audio: 474e14d763f801f9
   kgcap.data.media.channels: a5b883e5fa07c72e
   kgcap.data.media.clock: a1259c8f8ceeeaf8
   kgcap.data.media.container: d9a47070e02b48a3
   kgcap.data.media.dense: 91321086f3b7b380
+  kgcap.data.media.excerpts: 81aa07a293d713d3
   kgcap.data.media.frame_folder: e0c3335c73002a9a
   kgcap.data.media.hdr: d7b1298db5ae1edf
   kgcap.data.media.picture: 46a243a6b665afc0
   kgcap.data.media.skipped: 29255b9a4e739660
   kgcap.data.media.stage: 9215ee9a8cdaac80
   kgcap.data.media.streams: 240ae6f62a60a910
-  kgcap.data.media.video: d740bf0ca5410c39
+  kgcap.data.media.video: 20b388fcf1787f98
   kgcap.data.stored_clips: ad5589b7372d4090
   kgcap.data.wordpieces: 6f859ea0c76d0ac0
   kgcap.data.words: c2bfad662febba8e
@@ -133,10 +134,10 @@ digests:
   kgcap.evaluation.experiments.dataset_table: 55f9ee82e9fcafd8
   kgcap.evaluation.experiments.evidence: af5d061ba3e03aa1
   kgcap.evaluation.experiments.examples: 5815d61755eecba7
-  kgcap.evaluation.experiments.measuring: 771d1eca2efb2495
+  kgcap.evaluation.experiments.measuring: 30e205a7357f1e53
   kgcap.evaluation.experiments.page: e8615f560074ecc6
   kgcap.evaluation.experiments.probes: 45c4c0b5490559e4
-  kgcap.evaluation.experiments.score_table: c02e82d09b3b48b2
+  kgcap.evaluation.experiments.score_table: aa403e3eff460b65
   kgcap.evaluation.experiments.stage: b3d2dcc7c0c93f24
   kgcap.evaluation.experiments.tables: 84816b03d9727660
   kgcap.evaluation.experiments.tasks: eab41b93a57b19c3
@@ -168,7 +169,7 @@ digests:
   kgcap.extract.appearance.dinov2: 83b19dd52f117048
   kgcap.extract.appearance.stage: 2e578f4315be7f95
   kgcap.extract.appearance.timm_model: 4edd327105ffd631
-  kgcap.extract.concepts.labels: c2cee4b2f8428f2c
+  kgcap.extract.concepts.labels: 72c640c2f0b5fcd0
   kgcap.extract.concepts.nltk_tagger: bb98ecde812ed97b
   kgcap.extract.concepts.tagging: 1ba59639b5fa811c
   kgcap.extract.concepts.textblob_tagger: 5cba33ad4117d1ee
@@ -190,36 +191,36 @@ digests:
   kgcap.extract.regions.detectron2_network: 36da9eb979f0de6c
   kgcap.extract.regions.detectron2_pickle: 7cae533b7c8b8619
   kgcap.extract.regions.detectron2_weights: 1b2b296139c1fa8f
-  kgcap.extract.regions.detr: 8c77a0dfb5e919cc
-  kgcap.extract.regions.stage: b3a134b3fdb459ed
+  kgcap.extract.regions.detr: 45e6c16f0ba1b9fd
+  kgcap.extract.regions.stage: 4c8cc45d84888f09
   kgcap.extract.speech.faster_whisper_model: 5506f086c11d086c
   kgcap.extract.speech.masking: 9faab076cfdb03e6
-  kgcap.extract.speech.stage: 39b18812427977dd
-  kgcap.extract.speech.voice: af70304a97a960e7
+  kgcap.extract.speech.stage: 00724e52f0c92cbd
+  kgcap.extract.speech.voice: 4b23446da18ca4f2
   kgcap.extract.speech.whisper_model: 80372b1d687b1b19
   kgcap.extract.speech.whisper_rules: adbb33cf0b409eaa
   kgcap.extract.weights.image_models: 55d7d5a73f6f05a3
   kgcap.extract.weights.local: f61f6e5f7dec80c3
   kgcap.extract.weights.pretrained: b14b065f93a449ab
   kgcap.inference.caption: d53c9df8cc0ffae0
-  kgcap.inference.extractors: 622fdd8e4007c5e2
+  kgcap.inference.extractors: 9e4e713a96f69ffd
   kgcap.inference.folder: ddab4d771296327d
-  kgcap.inference.new_video: fde5545b1a895ee7
+  kgcap.inference.new_video: eb2faf85b832cf93
   kgcap.inference.parsers: 27a7630b4ab0b702
   kgcap.inference.probe: 09d9a745db84e185
   kgcap.inference.reader: 132aa9b63979ea0b
   kgcap.knowledge.added_text: 5b50aa856a19c1e7
   kgcap.knowledge.candidates: fd4f02077562cf81
   kgcap.knowledge.clip_text: c1fcabc3e959a999
-  kgcap.knowledge.conceptnet: 2438cd1cdeedc2fb
+  kgcap.knowledge.conceptnet: cb8794bcd4fb090f
   kgcap.knowledge.conceptnet_lite: c73e28e14f7103f3
-  kgcap.knowledge.general: ee27e75b6343295b
+  kgcap.knowledge.general: 09346b90c34363ab
   kgcap.knowledge.glove: fe556238d49c4d1e
   kgcap.knowledge.memory: 2209c12f54a6377d
   kgcap.knowledge.retrieval: 141a3ceced41cbda
   kgcap.knowledge.sbert: dde184f6ac1934ed
-  kgcap.knowledge.specific: bf0fa9e9e180dd95
-  kgcap.knowledge.spoken_objects: f9a2ca0ad7dcf73e
+  kgcap.knowledge.specific: 3e10deec7936ac86
+  kgcap.knowledge.spoken_objects: 06bb4e33d5ccf87a
   kgcap.knowledge.stanza_phrases: 0281b8864f7ba3b5
   kgcap.knowledge.textblob_phrases: 240c3c18c3e28b44
   kgcap.knowledge.vocabulary: 34a198d5292f3a29
@@ -242,7 +243,7 @@ digests:
   kgcap.models.cat.backbones.swin: ca5466bd766bb809
   kgcap.models.cat.captioner: 975657a84eb5db6b
   kgcap.models.cat.graph: 552e9fcda79b5c1e
-  kgcap.models.cat.network: a806dbe433409ca7
+  kgcap.models.cat.network: 7f7b7f08c529ef8e
   kgcap.models.cat.spec: 8ae4fbde5d597568
   kgcap.models.cat.video: 69f0a005385144c1
   kgcap.models.features: 7e2cbcf59818c2ed
@@ -263,8 +264,8 @@ digests:
   kgcap.models.textkg.captioner: 9bdea38db7d00e67
   kgcap.models.textkg.copying: 234198aaf3b0d2bb
   kgcap.models.textkg.network: 5627ec68b925e4b4
-  kgcap.models.textkg.spec: 5ffef98f4ee2790e
-  kgcap.models.textkg.tokens: c02192b756b31505
+  kgcap.models.textkg.spec: 233712f5686589dc
+  kgcap.models.textkg.tokens: 86af3e25a0967761
   kgcap.models.tokenizer: 705aa874df58a9cf
   kgcap.models.vlm.captioner: 2a54e83764ff3429
   kgcap.models.vlm.network: 65444a34bffd54bb
@@ -292,7 +293,7 @@ digests:
   kgcap.store.tables: 0f443fff183df67d
   kgcap.store.transcripts: 983c0279e62c16ac
   kgcap.store.vocabulary: da2b1844325012ad
-  kgcap.training.batches: 0469970c6cf79ab1
+  kgcap.training.batches: a0584ab8d94dac58
   kgcap.training.checkpoint: d73bc8a87ce14c62
   kgcap.training.decoding: a57b880e3457cb83
   kgcap.training.decoding_file: bf246ee2d0564ed9
@@ -301,9 +302,9 @@ digests:
   kgcap.training.examples: 544b9623cfc2e2ef
   kgcap.training.fine_tuning: e7939411658e57af
   kgcap.training.launch: 120b7f3de8a963fd
-  kgcap.training.loader: 3c98b9e09f7be79b
-  kgcap.training.loop: 2a1785af2e2803f8
-  kgcap.training.parser: 31bb2388d0868c5f
+  kgcap.training.loader: 30abbb1b1c8b8987
+  kgcap.training.loop: f93299455ae9c339
+  kgcap.training.parser: 3e56cd98fa17c9f6
   kgcap.training.predict: a81ae7bd418d2f69
   kgcap.training.stage: f393debf5d2424c5
   kgcap.training.trainer: 9b3f47c68f1b5315
