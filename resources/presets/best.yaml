@@ -25,6 +25,8 @@ concepts:
   backend: textblob
   vocabulary: training
 use: {regions: false, text: false, general_graph: false, specific_graph: false, memory: true}
+textkg:
+  dropout: 0
 decoding:
   ranker: agreement
   samples: 128
@@ -33,7 +35,7 @@ decoding:
 captioners:
   textkg:
     textkg:
-      {width: 128, heads: 4, feed_forward: 256, blocks: 1, dropout: 0, init_std: 0.05, label_smoothing: 0,
+      {width: 128, heads: 4, feed_forward: 256, blocks: 1, init_std: 0.05, label_smoothing: 0,
        external_decode_share: 0.5, gist: true, tied_words: true}
     tokens: {video_steps: 16}
     words: {min_count: 1}
@@ -54,3 +56,5 @@ captioners:
 formats:
   youcook2:
     captioner: {backend: t5}
+    use: {text: true}
+    textkg: {copying: true, swapped_nouns: 0.15, tuned_words: false, seconds_before: 8, seconds_after: 4, dropout: 0.2}

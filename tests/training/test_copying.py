@@ -9,7 +9,6 @@ import torch
 from made_data import seeded_vectors, write_region_shard
 
 from kgcap.config.schema import Decoding, Recipe, Words
-from kgcap.data.clip_inputs import ClipInputs
 from kgcap.knowledge import vocabulary
 from kgcap.store.clips import Clip, write_clips
 from kgcap.store.knowledge import Fact, write_knowledge
@@ -27,7 +26,7 @@ CLIPS = [
 TEXTKG = {"width": 32, "heads": 2, "feed_forward": 32, "blocks": 1, "dropout": 0, "copying": True}
 RECIPE = Recipe(
     textkg=TEXTKG | {"tuned_words": False, "tied_words": True, "seconds_before": 5},
-    training={"epochs": 8, "batch_size": 8, "learning_rate": 0.01, "average_decay": 0, "keep": "last"},
+    training={"epochs": 12, "batch_size": 8, "learning_rate": 0.01, "average_decay": 0, "keep": "last"},
 )
 
 
@@ -106,14 +105,29 @@ def test_a_new_videos_words_can_be_written_and_leave_no_trace(untrained):
     network, examples = untrained
     captioner = examples.captioner
     remembered = Recalled(np.array(["an okapi"], object), np.ones(1), np.zeros(0, np.float32))
-    clips = (
-        ClipInputs(transcripts="a quince", memory=remembered),
-        ClipInputs(transcripts="a yam"),
-        ClipInputs(),
-    )
+    changes = {"transcripts": "a quince", "memory": remembered}, {"transcripts": "a yam"}, {}
+    clips = [replace(examples.inputs(CLIPS[0]), **own) for own in changes]
     written = []
     for clip in clips:
         captioner.add_words(network, clip, seeded_vectors)
         written.append({word for word, share in first_word(network, captioner, clip).items() if share})
     assert [own & {"quince", "okapi", "yam"} for own in written] == [{"quince", "okapi"}, {"yam"}, set()]
     assert "quince" not in captioner.tokenizer.ids
+
+
+def test_a_swapped_noun_is_the_same_in_the_caption_and_the_speech(tmp_path, monkeypatch):
+    sources = inputs("speech", tmp_path, monkeypatch)
+    vocabulary.embed_words(sources, Words(backend="sbert"), sources.words[0], wide=True)
+    recipe = Recipe(textkg=TEXTKG | {"swapped_nouns": 1})
+    _, examples = start(sources, recipe)
+    captioner, clips = examples.captioner, CLIPS[:16]
+    randoms = [np.random.default_rng(seed) for seed in range(len(clips))]
+    context, captions = captioner.batch([*map(examples.inputs, clips)], [c.captions for c in clips], randoms)
+    nouns = []
+    for said, words, targets in zip(context.transcript, captions.words, captions.targets, strict=True):
+        nouns.append(noun := captioner.tokenizer.words[said[2]])
+        assert captioner.tokenizer.decode(said.tolist()) == f"we need {noun} here"
+        assert captioner.tokenizer.decode(targets[:-1].tolist()) == f"add the {noun} now"
+        assert words[1:].equal(targets[:-1])
+    assert all(noun.startswith("w") for noun in nouns)
+    assert sum(noun != clip.id for noun, clip in zip(nouns, clips, strict=True)) >= 14

@@ -22,6 +22,7 @@ from kgcap.store.predictions import Word
 from kgcap.utils.scripts import spaced
 
 LEAST_DROP = 0.05  # of a word's log probability; one that no removal lowers by this much rests on no input
+LEAST_SCORE = -100  # a copied word has no probability at all without its source
 
 Items = tuple[str, ...]
 
@@ -122,7 +123,7 @@ def _log_probabilities(
     for last, wanted in zip([captioner.tokenizer.marks.start, *ids], ids, strict=False):
         word = torch.tensor([[last]], device=device)
         scores, state = network.next_word(state, word, torch.zeros_like(word))
-        found.append(scores[0, 0, wanted].item())
+        found.append(max(scores[0, 0, wanted].item(), LEAST_SCORE))
     return found
 
 

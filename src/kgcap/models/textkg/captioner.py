@@ -2,11 +2,12 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import asdict
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import chain
 
 import numpy as np
 import torch
+from numpy.random import Generator
 
 from kgcap.config.schema import Recipe
 from kgcap.data.arrays import Array, id_rows, stack_padded
@@ -15,10 +16,12 @@ from kgcap.data.stored_clips import StoredClips
 from kgcap.data.words import label_words
 from kgcap.models.captioner import Captioner, Description
 from kgcap.models.features import Gist, GistInputs, frames_of
+from kgcap.models.interface import Captions
+from kgcap.models.textkg.copying import swap_nouns
 from kgcap.models.textkg.network import State, TextKG
 from kgcap.models.textkg.tokens import Context, Sizes
 from kgcap.models.tokenizer import WordTokenizer
-from kgcap.store.vocabulary import PAD, Vocabulary
+from kgcap.store.vocabulary import MARKS, PAD, Vocabulary
 
 NO_REGIONS = Regions(np.zeros((0, 0), np.float32), [], np.zeros(0))
 
@@ -104,6 +107,12 @@ class TextKGCaptioner(Captioner[Context, State]):
             remembered=remembered,
         )
 
+    def batch(
+        self, clips: Sequence[ClipInputs], captions: Sequence[Sequence[str]], randoms: Sequence[Generator]
+    ) -> tuple[Context, Captions]:
+        batch, share = super().batch(clips, captions, randoms), self.settings.swapped_nouns
+        return swap_nouns(*batch, self._nouns, share, randoms) if share and len(self._nouns) else batch
+
     def add_words(self, network: TextKG, clip: ClipInputs, embed: Callable[[list[str]], Array]) -> None:
         """A word that the dataset lacks gets its pretrained vector, as one that only the test split has."""
         split, segmented = self.readable.split, self.readable.segmented
@@ -120,6 +129,15 @@ class TextKGCaptioner(Captioner[Context, State]):
         if new := sorted({word for words in texts for word in words if word not in self.readable.ids}):
             table.unseen = torch.cat([table.unseen, torch.from_numpy(embed(new)).to(table.unseen.device)])
             self.readable.add(new)
+
+    @cached_property
+    def _nouns(self) -> Array:
+        """Among the words that it writes."""
+        from textblob.en import lexicon
+
+        words = list(enumerate(_written(self.description)))[len(MARKS) :]
+        nouns = [at for at, word in words if lexicon.get(word, "NN").startswith("NN")]
+        return np.array(nouns, np.int64)
 
     def _arrays(self, clip: ClipInputs) -> dict[str, Array]:
         video = frames_of(clip)

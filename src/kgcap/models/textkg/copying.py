@@ -3,16 +3,23 @@
 The writable words and the input's slots share one softmax, and a word gets the sum of its entries.
 """
 
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
+import numpy as np
 import torch
 import torch.nn.functional as F
+from numpy.random import Generator
 from torch import Tensor, nn
 
+from kgcap.data.arrays import Array
+from kgcap.models.interface import Captions
 from kgcap.models.textkg.tokens import Context, WordVectors
 from kgcap.store.vocabulary import PAD, UNKNOWN
 
 CUES = 2
+TEXTS = "transcript", "labels", "far_ends", "nearest"  # of a context
 
 
 class Slots(NamedTuple):
@@ -34,12 +41,11 @@ class Pointer(nn.Module):
         self, context: Context, table: WordVectors, speech: Tensor, regions: Tensor, triples: Tensor
     ) -> Slots:
         """From the encoded tokens. Those of `triples` are (clips, regions, ranks, width)."""
-        assert context.nearest is not None
-        texts = context.transcript, context.labels, context.far_ends, context.nearest
+        texts = [getattr(context, name) for name in TEXTS]
         words = torch.cat([ids.flatten(1) for ids in texts], dim=1)
         before = torch.cat([F.pad(ids, (1, 0))[..., :-1].flatten(1) for ids in texts], dim=1)
         tokens = [self.token(speech), self.token(regions), self.token(triples)]
-        tokens.append(self.remembered.expand(*context.nearest.shape[:2], -1))
+        tokens.append(self.remembered.expand(*texts[-1].shape[:2], -1))
         repeats = 1, *(ids.shape[-1] for ids in texts[1:])
         owners = [own.flatten(1, -2).repeat_interleave(n, 1) for own, n in zip(tokens, repeats, strict=True)]
         # Most slots are padding, so the others move to the front.
@@ -68,12 +74,12 @@ def cues_of(slots: Slots, last: Tensor, written: Tensor, visible: Tensor) -> Ten
     return torch.stack([last[..., None] == slots.before[:, None], repeats > 0], dim=-1).float()
 
 
-def copy_loss(logits: Tensor, pointed: Tensor, words: Tensor, targets: Tensor, hidden: Tensor) -> Tensor:
-    """Each has a row for each target. A `hidden` target that can be copied counts only if it is copied."""
+def copy_loss(logits: Tensor, pointed: Tensor, words: Tensor, targets: Tensor) -> Tensor:
+    """Each has a row for each target. One that can be neither written nor copied counts as unknown."""
     matches = words == targets[:, None]
     copies, known = matches.any(dim=1), targets < logits.shape[1]
     own = logits.gather(1, targets.where(known, UNKNOWN)[:, None])
-    own = own.masked_fill((copies & (hidden | ~known))[:, None], -torch.inf)
+    own = own.masked_fill((copies & ~known)[:, None], -torch.inf)
     right = torch.cat([own, pointed.masked_fill(~matches, -torch.inf)], dim=1)
     return (torch.cat([logits, pointed], dim=1).logsumexp(1) - right.logsumexp(1)).mean()
 
@@ -85,3 +91,21 @@ def probabilities(logits: Tensor, pointed: Tensor, slots: Slots, readable: int) 
     )
     ids = slots.words[:, None].expand_as(copied)
     return F.pad(written, (0, readable - logits.shape[-1])).scatter_add_(-1, ids, copied)
+
+
+def swap_nouns(
+    context: Context, captions: Captions, pool: Array, share: float, randoms: Sequence[Generator]
+) -> tuple[Context, Captions]:
+    """Replace that `share` of the words of `pool` that a clip has both in its captions and in its inputs."""
+    texts = {name: getattr(context, name).clone() for name in TEXTS}
+    written = {name: getattr(captions, name).clone() for name in ("words", "targets")}
+    for row, random in enumerate(randoms):
+        read = np.concatenate([ids[row].flatten() for ids in texts.values()])
+        copied = np.intersect1d(np.intersect1d(read, captions.words[row]), pool)
+        old = copied[random.random(len(copied)) < share]
+        new, rows = random.choice(pool, len(old)), [ids[row] for ids in (texts | written).values()]
+        places = [[ids == word for word in old.tolist()] for ids in rows]
+        for ids, own in zip(rows, places, strict=True):
+            for place, word in zip(own, new.tolist(), strict=True):
+                ids[place] = word
+    return replace(context, **texts), replace(captions, **written)

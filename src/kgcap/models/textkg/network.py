@@ -243,11 +243,10 @@ class TextKG(Network[Context, State]):
         assert state.slots
         used = captions.has_target()
         targets, words = captions.targets[used], state.slots.words[used.nonzero()[:, 0]]
-        hidden = torch.rand(len(targets), device=targets.device) < self.settings.forced_copies * self.training
         logits = self.score(state, external[used], internal[used], used)
         pointed = self._point(state, captions.words, external, internal)
         return [
-            copy_loss(own.float(), slots[used], words, targets, hidden)
+            copy_loss(own.float(), slots[used], words, targets)
             for own, slots in zip(logits, pointed, strict=True)
         ]
 

@@ -34,8 +34,9 @@ class Settings(Section):
     copying: bool = False
     """Our addition: the model can also copy a word from the speech, a label, a triple or one of the nearest
     remembered captions. So it can write words that no training caption has."""
-    forced_copies: Share = 0
-    """With `copying`, the share of words in training that count only if they are copied, when they can be."""
+    swapped_nouns: Share = 0
+    """Our addition: in training, this share of the English nouns that a caption shares with its inputs is
+    replaced in both by another noun. So the model must read them."""
     tuned_words: bool = True
     """False, our addition, keeps the word vectors as published, so that seen and unseen words stay alike."""
     seconds_before: NonNegativeFloat = 0

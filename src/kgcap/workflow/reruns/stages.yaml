@@ -234,7 +234,7 @@ digests:
   kgcap.metrics.ptb_rules: 72c870a215359458
   kgcap.metrics.repetition: 11067f602f1f1a55
   kgcap.metrics.rouge: d75db7646686cbce
-  kgcap.models.attribution: 778a2851f17c1af8
+  kgcap.models.attribution: 095c8db0e360e12e
   kgcap.models.captioner: 5940e9a306651620
   kgcap.models.cat.backbones.frame_model: d236273987214001
   kgcap.models.cat.backbones.interface: 37a3738028c94789
@@ -261,9 +261,9 @@ digests:
   kgcap.models.t5.network: 38d65ec8dbfb0c51
   kgcap.models.t5.spec: bcef6482d2610e64
   kgcap.models.t5.weights: 94865f2e387a3b46
-  kgcap.models.textkg.captioner: 9bdea38db7d00e67
-  kgcap.models.textkg.copying: 234198aaf3b0d2bb
-  kgcap.models.textkg.network: 5627ec68b925e4b4
+  kgcap.models.textkg.captioner: 8b178dac30e44685
+  kgcap.models.textkg.copying: c2e88d05ccd1ef33
+  kgcap.models.textkg.network: da852301f0ec7cd1
   kgcap.models.textkg.spec: 233712f5686589dc
   kgcap.models.textkg.tokens: 86af3e25a0967761
   kgcap.models.tokenizer: 705aa874df58a9cf
