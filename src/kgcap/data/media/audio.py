@@ -72,7 +72,7 @@ def _on_the_clock(container: InputContainer, stream: av.stream.Stream, first: in
             position += len(silence)
             yield silence
         position += frame.samples - early
-        yield frame.to_ndarray()[0, early:].astype(np.float32) / 2**15
+        yield np.divide(frame.to_ndarray()[0, early:], 2**15, dtype=np.float32)
 
 
 def _with_times(frames: Iterable[av.AudioFrame]) -> Iterator[av.AudioFrame]:

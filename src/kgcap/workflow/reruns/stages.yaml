@@ -112,7 +112,7 @@ digests:
   kgcap.data.importers.transcript_table: 4bd440c6667b83df
   kgcap.data.importers.transcripts: d19820738dcc1803
   kgcap.data.languages: ab19aeb42ce87fd3
-  kgcap.data.media.audio: 474e14d763f801f9
+  kgcap.data.media.audio: 22c55b1269d2f3dc
   kgcap.data.media.channels: a5b883e5fa07c72e
   kgcap.data.media.clock: a1259c8f8ceeeaf8
   kgcap.data.media.container: d9a47070e02b48a3
