@@ -23,7 +23,8 @@ experiments:
     title: TextKG on speech alone
     rows:
       plain: {textkg: {copying: false, swapped_nouns: 0}}
-      copying: {}
+      copying: {textkg: {swapped_nouns: 0}}
+      swapping: {against: copying}
   knowledge_graphs:
     title: TextKG's graphs
     folds: 2
@@ -34,7 +35,9 @@ experiments:
     rows:
       none: {use: &none {general_graph: false, specific_graph: false}}
       general: {use: {specific_graph: false}}
-      specific: {use: {general_graph: false}, retrieval: {by_video: true}}
+      specific: &specific {use: {general_graph: false}}
+      by-video: &by-video {<<: *specific, retrieval: {by_video: true}}
+      supported: {<<: *by-video, specific_graph: {supported: true}}
       unranked: {use: {selection: false}}
       both: {against: [none, unranked, shuffled]}
       shuffled: {retrieval: {control: shuffled}}
@@ -43,7 +46,8 @@ experiments:
     title: Nouns that no training caption has
     changes:
       <<: *small
-      split: {unseen: [butter, ginger, lemon, mushrooms, paprika, parsley, tomato, tomatoes, vinegar]}
+      split:
+        unseen: [butter, ginger, lemon, mushroom, mushrooms, paprika, parsley, tomato, tomatoes, tomatos, vinegar]
     rows:
       copying: {use: *none, textkg: {swapped_nouns: 0}}
       swapping: {use: *none}

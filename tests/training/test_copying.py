@@ -115,6 +115,17 @@ def test_a_new_videos_words_can_be_written_and_leave_no_trace(untrained):
     assert "quince" not in captioner.tokenizer.ids
 
 
+def test_no_noun_of_a_skipped_video_is_swapped_in(tmp_path, monkeypatch):
+    sources = inputs("speech", tmp_path, monkeypatch)
+    write_clips(sources.clips, {}, [*CLIPS, Clip("lost", "lost", 0, 1, "train", ("add the quince",))])
+    vocabulary.embed_words(sources, Words(backend="sbert"), sources.words[0], wide=True)
+    captioner = start(sources, Recipe(textkg=TEXTKG | {"swapped_nouns": 1}))[1].captioner
+    assert "quince" in captioner.tokenizer.words
+    assert (
+        {"w0", "w63"} <= {captioner.tokenizer.words[at] for at in captioner._nouns} <= {c.id for c in CLIPS}
+    )
+
+
 def test_a_swapped_noun_is_the_same_in_the_caption_and_the_speech(tmp_path, monkeypatch):
     sources = inputs("speech", tmp_path, monkeypatch)
     vocabulary.embed_words(sources, Words(backend="sbert"), sources.words[0], wide=True)

@@ -13,7 +13,7 @@ from kgcap.config.schema import Recipe
 from kgcap.data.arrays import Array, id_rows, stack_padded
 from kgcap.data.clip_inputs import ClipInputs, Limits, Regions
 from kgcap.data.stored_clips import StoredClips
-from kgcap.data.words import label_words
+from kgcap.data.words import label_words, split_words
 from kgcap.models.captioner import Captioner, Description
 from kgcap.models.features import Gist, GistInputs, frames_of
 from kgcap.models.interface import Captions
@@ -21,7 +21,8 @@ from kgcap.models.textkg.copying import swap_nouns
 from kgcap.models.textkg.network import State, TextKG
 from kgcap.models.textkg.tokens import Context, Sizes
 from kgcap.models.tokenizer import WordTokenizer
-from kgcap.store.vocabulary import MARKS, PAD, Vocabulary
+from kgcap.store.clips import Clip
+from kgcap.store.vocabulary import PAD, Vocabulary
 
 NO_REGIONS = Regions(np.zeros((0, 0), np.float32), [], np.zeros(0))
 
@@ -58,7 +59,14 @@ class TextKGCaptioner(Captioner[Context, State]):
         )
         words = vocabulary.words[: vocabulary.trained]
         memory = {"memory_size": data.feature_size("memory")} if "memory" in data.reads else {}
-        return {"sizes": asdict(sizes), "relations": vocabulary.relations, "words": words, **memory}
+        swapped = {"nouns": _nouns_in(data.clips("train"))} if recipe.textkg.swapped_nouns else {}
+        return {
+            "sizes": asdict(sizes),
+            "relations": vocabulary.relations,
+            "words": words,
+            **memory,
+            **swapped,
+        }
 
     @classmethod
     def extend(cls, description: Description, earlier: Description) -> Description:
@@ -133,11 +141,7 @@ class TextKGCaptioner(Captioner[Context, State]):
     @cached_property
     def _nouns(self) -> Array:
         """Among the words that it writes."""
-        from textblob.en import lexicon
-
-        words = list(enumerate(_written(self.description)))[len(MARKS) :]
-        nouns = [at for at, word in words if lexicon.get(word, "NN").startswith("NN")]
-        return np.array(nouns, np.int64)
+        return np.flatnonzero(np.isin(_written(self.description), self.description["nouns"]))
 
     def _arrays(self, clip: ClipInputs) -> dict[str, Array]:
         video = frames_of(clip)
@@ -166,6 +170,14 @@ class TextKGCaptioner(Captioner[Context, State]):
 
     def _nearest(self, clip: ClipInputs) -> list[str]:
         return list(clip.memory.nearest()) if clip.memory and self.settings.copying else []
+
+
+def _nouns_in(clips: Sequence[Clip]) -> list[str]:
+    """The vocabulary also has the words of skipped videos, which count as never seen."""
+    from textblob.en import lexicon
+
+    words = {word for clip in clips for caption in clip.captions for word in split_words(caption)}
+    return sorted(word for word in words if lexicon.get(word, "NN").startswith("NN"))
 
 
 def _written(description: Description) -> list[str]:

@@ -204,7 +204,7 @@ digests:
   kgcap.extract.weights.pretrained: b14b065f93a449ab
   kgcap.inference.caption: d53c9df8cc0ffae0
   kgcap.inference.extractors: 9e4e713a96f69ffd
-  kgcap.inference.folder: ddab4d771296327d
+  kgcap.inference.folder: 23350cafe78499d1
   kgcap.inference.new_video: eb2faf85b832cf93
   kgcap.inference.parsers: 27a7630b4ab0b702
   kgcap.inference.probe: 09d9a745db84e185
@@ -261,7 +261,7 @@ digests:
   kgcap.models.t5.network: 38d65ec8dbfb0c51
   kgcap.models.t5.spec: bcef6482d2610e64
   kgcap.models.t5.weights: 94865f2e387a3b46
-  kgcap.models.textkg.captioner: 8b178dac30e44685
+  kgcap.models.textkg.captioner: 8761fac26e3b33e0
   kgcap.models.textkg.copying: c2e88d05ccd1ef33
   kgcap.models.textkg.network: da852301f0ec7cd1
   kgcap.models.textkg.spec: 233712f5686589dc
