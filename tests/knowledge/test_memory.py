@@ -66,6 +66,20 @@ def test_a_clip_never_gets_its_own_captions_nor_those_of_its_video(sources, monk
     assert set(found["v35"].captions) == every
 
 
+def test_a_control_asks_with_a_strangers_frames_or_with_the_references(sources, monkeypatch):
+    own, shuffled, oracle = (
+        read_recalled(add_memory(sources, monkeypatch, control=control).memory[0])
+        for control in ("none", "shuffled", "oracle")
+    )
+
+    def right(found):
+        clips = StoredClips(sources).readable()
+        return np.mean([ANIMALS[int(clip.id[1:]) % 4] in found[clip.id].captions[0] for clip in clips])
+
+    assert right(own) == right(oracle) == 1 and right(shuffled) < 0.5
+    assert not np.allclose(oracle["v35"].nearness, own["v35"].nearness)
+
+
 def test_a_clips_summary_is_of_the_other_clips_captions(sources, monkeypatch):
     data, path = StoredClips(sources), add_memory(sources, monkeypatch).memory[0]
     _, vectors, nearness = nearness_by_hand(data, data.clips("train")[0])

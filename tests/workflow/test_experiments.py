@@ -1,6 +1,8 @@
 """TextKG's tables through the real workflow, and a dry run of every target."""
 
 import re
+import subprocess
+import sys
 
 import h5py
 import numpy as np
@@ -174,6 +176,12 @@ def test_folds_test_every_video_once_and_share_the_extraction(project):
     assert "2 folds of the dataset d" in notes and "This is a control" in notes
     videos = kgcap.load_videos(project.folder / runs[0])
     assert [name for name in videos if videos[name].clips["split"].to_pylist() == ["test"]] == tested[0]
+    with pytest.raises(kgcap.KgcapError, match="an experiment's control"):
+        kgcap.load_model(project.folder / runs[0])
+    ceiling = [sys.executable, ROOT / "benchmarks/ceiling.py", "config.yaml", "mine"]
+    said = subprocess.run(ceiling, cwd=project.folder, capture_output=True, text=True, check=True).stdout
+    row, _, _, _, retrieved_alone, *_ = said.splitlines()[1].split()
+    assert row == "oracle" and float(retrieved_alone.strip("%")) > 0
 
 
 def test_masked_speech_leaves_no_phrase_for_the_graph(project):

@@ -28,6 +28,10 @@ class Folder:
             raise KgcapError(f"{path} lacks the files that read a new video. Run the workflow again.")
         if (name := Captioner(**self.description["recipe"].get("captioner", {})).backend) not in CAPTIONERS:
             raise KgcapError(f"{given} holds a {name} model. Install the kgcap that trained it.")
+        if any(own.get("control", "none") != "none" for own in self.description["stages"].values()):
+            raise KgcapError(
+                f"{given} is an experiment's control, whose inputs a new video lacks. Choose another row."
+            )
         self.recipe = Recipe(**self.description["recipe"])
         places = self.description["files"]
         needed = self.description["stages"].keys() & {"general_graph", "specific_graph", "words"}

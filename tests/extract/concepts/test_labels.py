@@ -28,9 +28,9 @@ CAPTIONS = st.lists(st.sampled_from([*WORDS.split(), "zebras", "Ran", "猫", "?"
 def label(tmp_path_factory):
     folder = write_pieces(tmp_path_factory.mktemp("labels"))
 
-    def run(clips, vocabulary="all"):
+    def run(clips, vocabulary="all", control="none"):
         write_clips(folder / "clips.parquet", {}, clips)
-        settings = Concepts(model=str(folder), vocabulary=vocabulary)
+        settings = Concepts(model=str(folder), vocabulary=vocabulary, control=control)
         label_concepts(folder / "clips.parquet", settings, folder / "labels.json", folder / "statistics.json")
         return folder / "labels.json", read_json(folder / "statistics.json", "concept statistics")
 
@@ -40,6 +40,16 @@ def label(tmp_path_factory):
 def test_captions_in_another_script_are_refused(label):
     with pytest.raises(KgcapError, match=r"not in Latin script.*captioner\.backend: textkg"):
         label([clip("one", "train", "一只狗在海滩上奔跑")])
+
+
+def test_a_control_gives_every_clip_its_own_concepts_or_a_strangers(label):
+    tested = [clip("three", "test", "a dog chases a zebra", "a dog"), clip("four", "test", "a guitar")]
+    oracle, shuffled = (
+        read_labels(label([*TRAINING, *tested], control=control)[0]).labels
+        for control in ("oracle", "shuffled")
+    )
+    assert (oracle["three"], oracle["four"]) == (["dog", "chase"], ["guitar"])  # training has no zebra
+    assert shuffled == dict(zip(["two", "one", "four", "three"], oracle.values(), strict=True))
 
 
 def test_labels_and_statistics(label):
