@@ -95,5 +95,6 @@ def test_every_real_container(caption, real_data, run):
 def test_a_video_that_is_too_long_is_refused_before_any_model_is_read(tmp_path, capsys):
     frames = still([0, container.MAX_HOURS * 3600 + 60])
     path = write_video(tmp_path / "long.mkv", frames, options={"live": "1"})
-    assert main(["caption", str(path), "--model", str(tmp_path / "absent")]) == 1
+    (tmp_path / "model.json").write_text("unread")
+    assert main(["caption", str(path), "--model", str(tmp_path)]) == 1
     assert "24 hours" in capsys.readouterr().err

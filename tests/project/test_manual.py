@@ -47,7 +47,7 @@ def test_every_setting_has_a_description():
     [
         ("frames.fps", "2; best: 1"),
         ("frames.short_side", "320; best: 224; paper: 600"),
-        ("training.epochs", "50; best: 5; cat: 15; gist: 6; t5: 1; best cat: 5"),
+        ("training.epochs", "50; best: 4; cat: 15; gist: 6; t5: 1; best cat: 4"),
         ("training.batch_size", "6; best: 16; gist: 16; t5: 8; paper cat: 48"),
         ("decoding.split", "`test`; youcook2/activitynet: `val`"),
         ("motion.backend", "`none`; paper: `resnext3d`; paper youcook2/activitynet: `mart`"),

@@ -22,6 +22,7 @@ def write_video(
         if frames:
             video = container.add_stream("libx264", rate=10, options={"crf": "10", "bf": "0"})
             video.height, video.width = frames[0][1].shape[:2]
+            video.codec_context.thread_count = 2  # or the pictures would depend on the machine's cores
             video.codec_context.time_base = Fraction(1, 1000)
             if prepare:
                 prepare(video)
