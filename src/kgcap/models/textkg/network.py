@@ -228,7 +228,9 @@ class TextKG(Network[Context, State]):
         else:
             external, internal = (own.softmax(-1) for own in logits)
         mixed = torch.lerp(internal, external, self.settings.external_decode_share)
-        return mixed.log(), replace(state, position=state.position + 1)
+        never = mixed == 0  # most words, under copying; a CPU is slow at the logarithm of zero
+        scores = mixed.masked_fill(never, 1).log().masked_fill(never, -torch.inf)
+        return scores, replace(state, position=state.position + 1)
 
     def _point(self, state: State, words: Tensor, *streams: Tensor) -> list[Tensor]:
         assert self.pointer and state.slots and state.written is not None

@@ -263,7 +263,7 @@ digests:
   kgcap.models.t5.weights: 94865f2e387a3b46
   kgcap.models.textkg.captioner: 8761fac26e3b33e0
   kgcap.models.textkg.copying: c2e88d05ccd1ef33
-  kgcap.models.textkg.network: da852301f0ec7cd1
+  kgcap.models.textkg.network: 9d1237df2cae3d71
   kgcap.models.textkg.spec: 233712f5686589dc
   kgcap.models.textkg.tokens: 86af3e25a0967761
   kgcap.models.tokenizer: 705aa874df58a9cf
