@@ -63,7 +63,8 @@ def test_ours_published_and_their_difference(tmp_path, entry, monkeypatch):
     assert "Not run: absent (no data)." in table["notes"]
     assert any("METEOR is absent" in note for note in table["notes"])
 
-    ((cider, recall),) = tests["groups"]
+    ((cider, outside, recall),) = tests["groups"]
+    assert outside[2] == "recall, outside"
     assert cider[:4] == ["better", "plain", "CIDEr-D", "higher"]
     assert (cider[4][:6], recall[2], recall[4][:5]) == ("+400.0", "recall, 1-20", "+40.0")
     assert [line[3][:5] for line in words["groups"][1]] == ["50.0 ", "100.0", "40"]

@@ -186,7 +186,7 @@ def test_the_plan_counts_the_new_videos_and_goes_by_earlier_jobs(project):
         r"1 1 \d+ s 0.0 MB Changed: a video or another file that it reads", rows["sample_frames"]
     )
     assert re.fullmatch(r"1 1 \d+ s 0.0 MB follows, .*", rows["extract_appearance"])
-    assert re.fullmatch(r"all, about \d+ s on \d+ cores and .*", rows["In"]) and "~" not in plan
+    assert re.fullmatch(r"all, about \d+ s on \d+ cores? and .*", rows["In"]) and "~" not in plan
     assert "rule train_model:" not in plan
     assert "rule train_model:" in project.kgcap(*RUN, "-n", "--details")
     assert re.search(r"^1 of \d+ jobs done, about \d+ s left$", project.kgcap(*RUN, "frames"), re.MULTILINE)

@@ -5,6 +5,7 @@ import os
 import re
 import shutil
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 from first_release import CONFIG, NEW_VIDEOS, unpack
@@ -102,8 +103,9 @@ def test_its_features_give_the_same_predictions_scores_and_table(project):
     assert project.read("results/runs/cat/scores.json")["cider"] == pytest.approx(scores["cider"])
 
 
-def test_a_table_that_lost_triples_is_made_whole_only_on_request(project):
-    (graph,) = project.folder.glob("results/data/d/general_graph/*.parquet")
+def test_a_table_that_lost_triples_is_made_whole_only_on_request(project, monkeypatch):
+    monkeypatch.chdir(project.folder)  # records are found from there
+    (graph,) = Path().glob("results/data/d/general_graph/*.parquet")
     project.append("triples.tsv", "UsedFor\tdining table\teating\n")
     project.kgcap("run", "graphs")
     assert "dining table" in kgcap.load_graph(graph)

@@ -30,6 +30,7 @@ class Display(logging.Filter):
     def open(self, outlook: Outlook) -> None:
         self.outlook, self._began = outlook, time.monotonic()
         self._count()
+        self._counting = 0.0  # the first count also reads the annotations and makes the trial
         if self._is_live:
             os.environ[ONE_DISPLAY] = "1"
             threading.Thread(target=self._redraw, daemon=True).start()
