@@ -1,4 +1,4 @@
-# The preset `best` and its parts on 800 silent MSR-VTT clips, with three seeds. It shares its run with
+# The preset `best` and its parts on 800 silent MSR-VTT clips. It shares its run with
 # msrvtt-best.yaml. docs/results.md has the figures. Targets: best_models, best_changes.
 preset: best
 dataset:
@@ -20,6 +20,7 @@ experiments:
       added-text: *added
   best_changes:
     title: CAT, with one more change in each row
+    seeds: 1
     changes: {captioner: {backend: cat}}
     rows:
       clip:

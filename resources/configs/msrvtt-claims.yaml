@@ -19,7 +19,11 @@ experiments:
   concepts_and_graph:
     title: CAT's concepts and graph
     folds: 2
-    changes: {captioner: {backend: cat}, cat: {gist: false}, training: {gist_hints: false}}
+    changes:
+      captioner: {backend: cat}
+      cat: {gist: false}
+      training: {gist_hints: false}
+      decoding: {ranker: likelihood}
     rows:
       baseline: {cat: {concepts: false, graph: false}}
       concepts: {cat: {graph: false}}

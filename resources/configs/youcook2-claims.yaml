@@ -36,8 +36,7 @@ experiments:
       none: {use: &none {general_graph: false, specific_graph: false}}
       general: {use: {specific_graph: false}}
       specific: &specific {use: {general_graph: false}}
-      by-video: &by-video {<<: *specific, retrieval: {by_video: true}}
-      supported: {<<: *by-video, specific_graph: {supported: true}}
+      by-video: {<<: *specific, retrieval: {by_video: true}}
       unranked: {use: {selection: false}}
       both: {against: [none, unranked, shuffled]}
       shuffled: {retrieval: {control: shuffled}}
