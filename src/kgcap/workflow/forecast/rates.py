@@ -5,6 +5,7 @@ The trial times a product of matrices, and scales the rates that `rates.json` ha
 
 import json
 import time
+import timeit
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
@@ -18,7 +19,7 @@ from kgcap.workflow.forecast.amounts import Amount
 
 OWN, SUPPLIED = Path(".snakemake/rates.json"), Path(__file__).with_name("rates.json")
 START_SECONDS = 4  # of a job, whatever its amount
-TRIAL_SIZE, TRIAL_ROUNDS = 96, 2000  # small enough for the library to use one thread
+TRIAL_SIZE, TRIAL_ROUNDS = 96, 400  # small enough for the library to use one thread
 
 
 class Rate(NamedTuple):
@@ -69,7 +70,8 @@ class Rates:
 
     @cached_property
     def _trial(self) -> float:
-        matrix, began = np.ones((TRIAL_SIZE, TRIAL_SIZE), np.float32), time.thread_time()
-        for _ in range(TRIAL_ROUNDS):
-            matrix @ matrix
-        return time.thread_time() - began
+        """The quickest of a few, which other work has disturbed least."""
+        matrix = np.ones((TRIAL_SIZE, TRIAL_SIZE), np.float32)
+        return min(
+            timeit.repeat(lambda: matrix @ matrix, timer=time.thread_time, repeat=5, number=TRIAL_ROUNDS)
+        )
