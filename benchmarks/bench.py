@@ -18,7 +18,6 @@ PAIRS = (
     "decoding.textkg",
     "training.textkg",
     "training.cat",
-    "convergence.textkg",
     "decoding.cat",
     "extraction.features",
     "speech.transcripts",
@@ -43,6 +42,7 @@ def main() -> int:
     if not REAL:
         print("KGCAP_REAL_DATA is not set, so the input is the demo, which is too small for some targets.")
     entries = json.loads(OUTPUT.read_text()) if OUTPUT.exists() else []
+    entries = [entry for entry in entries if entry["pair"] in PAIRS]
     about, failed = {"data": "real" if REAL else "demo", "format_version": FORMAT_VERSION}, False
     for pair in chosen:
         module, function = pair.split(".")

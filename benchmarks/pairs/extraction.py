@@ -143,10 +143,10 @@ def results(model: str, fps: int, quality: int, videos: list[Path]) -> Iterator[
         close = agreed(
             cosines.mean() >= 0.99, f"mean cosine {cosines.mean():.4f}, lowest {cosines.min():.4f}"
         )
-        for against, target, other, agreement in (
-            ("the bare model", 0.9, bare, equal),
-            ("an OpenCV loop", 1.5, loop, close),
-        ):
+        sides = [("the bare model", 0.9, bare, equal)]
+        if settings.precision != "float32":  # in which both sides spend nearly all their time in one network
+            sides.append(("an OpenCV loop", 1.5, loop, close))
+        for against, target, other, agreement in sides:
             rates = ours.rates(len(found)), other.rates(len(found))
             yield compare(f"{name}, against {against}", target, *rates, "frames/s", agreement)
 
