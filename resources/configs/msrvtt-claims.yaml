@@ -39,7 +39,6 @@ experiments:
       none: {use: {memory: false}}
       own: {against: [none, shuffled]}
       shuffled: {memory: {control: shuffled}}
-      oracle: {memory: {control: oracle}}
   objects_and_graph:
     title: TextKG's general graph
     folds: 2

@@ -14,7 +14,7 @@ general_graph: {source: $KGCAP_REAL_DATA/conceptnet/english-100k.tsv, keywords: 
 captioner: {backend: textkg}
 use: {video: false, memory: false}
 tokens: {transcript_words: 80, region_frames: 12}
-textkg: {gist: false}
+textkg: {gist: false, swapped_nouns: 0.15}
 training: {average_decay: 0.98, gist_hints: false}
 decoding: {samples: 24}
 seeds: 1

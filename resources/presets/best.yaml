@@ -57,4 +57,4 @@ formats:
   youcook2:
     captioner: {backend: t5}
     use: {text: true}
-    textkg: {copying: true, swapped_nouns: 0.15, tuned_words: false, seconds_before: 8, seconds_after: 4, dropout: 0.2}
+    textkg: {copying: true, tuned_words: false, seconds_before: 8, seconds_after: 4, dropout: 0.2}
