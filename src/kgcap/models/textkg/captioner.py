@@ -59,7 +59,8 @@ class TextKGCaptioner(Captioner[Context, State]):
         )
         words = vocabulary.words[: vocabulary.trained]
         memory = {"memory_size": data.feature_size("memory")} if "memory" in data.reads else {}
-        swapped = {"nouns": _nouns_in(data.clips("train"))} if recipe.textkg.swapped_nouns else {}
+        swaps = recipe.model_dump()["textkg"]["swapped_nouns"]
+        swapped = {"nouns": _nouns_in(data.clips("train"))} if swaps else {}
         return {
             "sizes": asdict(sizes),
             "relations": vocabulary.relations,

@@ -261,7 +261,7 @@ digests:
   kgcap.models.t5.network: 38d65ec8dbfb0c51
   kgcap.models.t5.spec: bcef6482d2610e64
   kgcap.models.t5.weights: 94865f2e387a3b46
-  kgcap.models.textkg.captioner: 8761fac26e3b33e0
+  kgcap.models.textkg.captioner: 5f21ef9036160f2b
   kgcap.models.textkg.copying: c2e88d05ccd1ef33
   kgcap.models.textkg.network: 9d1237df2cae3d71
   kgcap.models.textkg.spec: 233712f5686589dc
