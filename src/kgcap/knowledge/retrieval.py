@@ -60,7 +60,7 @@ class _Space:
 
     def add(self, texts: Mapping[str, Array]) -> None:
         """`texts` has each label's facts in words."""
-        new = {label: own for label, own in texts.items() if label not in self._rows and len(own)}
+        new = {label: own for label, own in texts.items() if label not in self._rows}
         if distinct := sorted({text for own in new.values() for text in own}):
             vectors, names = self.embed(distinct).astype(np.float32), np.array(distinct, object)
             for label, own in new.items():

@@ -76,10 +76,8 @@ class Feeder:
             yield from prefetch(self._pinned if self._pins else self.make, steps, 1)
             return
         self._steps[:] = steps
-        self._loader = (
-            self._loader
-            if self._loader is not None
-            else DataLoader(
+        if self._loader is None:
+            self._loader = DataLoader(
                 _Themselves(),
                 batch_size=None,
                 sampler=self._steps,
@@ -91,7 +89,6 @@ class Feeder:
                 # A scheduler signals every process, and the training has yet to save.
                 worker_init_fn=lambda _: signal.signal(signal.SIGTERM, signal.SIG_IGN),  # type: ignore[arg-type]
             )
-        )
         try:
             yield from self._loader
         except BaseException:

@@ -53,7 +53,8 @@ def label_concepts(clips: Path, settings: Concepts, labels: Path, statistics: Pa
                 each = (whole_pieces(tagger.concepts([text]), pieces)[0] for text in own[place].captions)
                 votes = Counter(concept for concepts in each for concept in sorted(concepts & known))
                 by_clip[clip.id] = [concept for concept, _ in votes.most_common()]
-    write_labels(labels, keyed("concepts", settings.model_dump()), ConceptLabels(names, by_clip))
+    stated = keyed("concepts", settings.model_dump())
+    write_labels(labels, stated, ConceptLabels(names, by_clip))
 
     counts = Counter(concept for item in training for concept in item.concepts)
     content = {
@@ -61,7 +62,7 @@ def label_concepts(clips: Path, settings: Concepts, labels: Path, statistics: Pa
         "frequent": sorted(counts.items(), key=lambda pair: (-pair[1], pair[0])),
         "references": {item.clip.id: item.concepts for items in splits.values() for item in items},
     }
-    write_json(statistics, "concept statistics", keyed("concepts", settings.model_dump()), content)
+    write_json(statistics, "concept statistics", stated, content)
     log.info("%d training clips have %d concepts, among %d pieces", len(training), len(counts), len(names))
 
 

@@ -68,8 +68,10 @@ class CatCaptioner(Captioner[Context, State]):
     def describe(cls, recipe: Recipe, data: StoredClips) -> Description:
         memory = {"memory_size": data.feature_size("memory")} if "memory" in data.reads else {}
         labelled = {clip.split for clip in data.annotated if clip.id in data.concept_labels.labels}
-        known = {label for clip in data.clips("train") for label in data.concepts(clip)}
-        control = {"concepts_given": min(recipe.cat.top_concepts, len(known))} if labelled - {"train"} else {}
+        control = {}
+        if labelled - {"train"}:
+            known = {label for clip in data.clips("train") for label in data.concepts(clip)}
+            control["concepts_given"] = min(recipe.cat.top_concepts, len(known))
         sizes = {"stored_size": data.feature_size("appearance"), "words": data.concept_labels.pieces}
         return sizes | memory | control
 

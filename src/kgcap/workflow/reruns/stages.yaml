@@ -169,7 +169,7 @@ digests:
   kgcap.extract.appearance.dinov2: 83b19dd52f117048
   kgcap.extract.appearance.stage: 2e578f4315be7f95
   kgcap.extract.appearance.timm_model: 4edd327105ffd631
-  kgcap.extract.concepts.labels: 72c640c2f0b5fcd0
+  kgcap.extract.concepts.labels: f00c0d9b34275157
   kgcap.extract.concepts.nltk_tagger: bb98ecde812ed97b
   kgcap.extract.concepts.tagging: 1ba59639b5fa811c
   kgcap.extract.concepts.textblob_tagger: 5cba33ad4117d1ee
@@ -217,7 +217,7 @@ digests:
   kgcap.knowledge.general: 09346b90c34363ab
   kgcap.knowledge.glove: fe556238d49c4d1e
   kgcap.knowledge.memory: 2209c12f54a6377d
-  kgcap.knowledge.retrieval: 141a3ceced41cbda
+  kgcap.knowledge.retrieval: f2035bbd8f0779ba
   kgcap.knowledge.sbert: dde184f6ac1934ed
   kgcap.knowledge.specific: 3e10deec7936ac86
   kgcap.knowledge.spoken_objects: 06bb4e33d5ccf87a
@@ -241,7 +241,7 @@ digests:
   kgcap.models.cat.backbones.stage: 624ab0e90c335b11
   kgcap.models.cat.backbones.stored: db42cba175f23a1f
   kgcap.models.cat.backbones.swin: ca5466bd766bb809
-  kgcap.models.cat.captioner: 975657a84eb5db6b
+  kgcap.models.cat.captioner: ff1f319208006b2e
   kgcap.models.cat.graph: 552e9fcda79b5c1e
   kgcap.models.cat.network: 7f7b7f08c529ef8e
   kgcap.models.cat.spec: 8ae4fbde5d597568
@@ -302,7 +302,7 @@ digests:
   kgcap.training.examples: 544b9623cfc2e2ef
   kgcap.training.fine_tuning: e7939411658e57af
   kgcap.training.launch: 120b7f3de8a963fd
-  kgcap.training.loader: 30abbb1b1c8b8987
+  kgcap.training.loader: 1e9e42ee137e9de6
   kgcap.training.loop: f93299455ae9c339
   kgcap.training.parser: 3e56cd98fa17c9f6
   kgcap.training.predict: a81ae7bd418d2f69
