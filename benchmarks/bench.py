@@ -24,6 +24,12 @@ PAIRS = (
     "retrieval.triples",
     "conceptnet.export",
     "scoring.metrics",
+    "memory.captions",
+    "ranking.candidates",
+    "untrained.captions",
+    "commands.one_clip",
+    "commands.excerpt",
+    "commands.many_clips",
 )
 
 

@@ -24,13 +24,13 @@ from kgcap.utils.home import RESOURCES
 FPS, TARGET = 12, 1.5
 
 
-def write_minute(path: Path) -> None:
+def write_minute(path: Path, seconds: int = 60) -> None:
     with av.open(str(path), "w") as file:
         video = file.add_stream("libx264", rate=FPS, options={"bf": "0"})
         video.width, video.height = 320, 240
         audio, frames = file.add_stream("pcm_s16le", rate=SAMPLE_RATE, layout="mono"), 0
         for clip in cycle(sorted((RESOURCES / "demo/videos").iterdir())):
-            pictures = list(SampledVideo(clip, FPS, 240))[: 60 * FPS - frames]
+            pictures = list(SampledVideo(clip, FPS, 240))[: seconds * FPS - frames]
             if not pictures:
                 break
             first, last = (count * SAMPLE_RATE // FPS for count in (frames, frames + len(pictures)))

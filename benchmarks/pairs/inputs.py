@@ -58,10 +58,25 @@ def run_workflow(config: dict[str, Any], folder: Path, *arguments: str) -> None:
 def prepare(dataset: dict[str, Any], stage: str = "model", **sections: Any) -> Prepared:
     """All that one stage reads, in a run with these settings."""
     config = {"preset": "light", "dataset": dataset, "general_graph": TRIPLES, "runs": {"bench": sections}}
+    prepared = _planned(config, stage)
+    run_workflow(config, FOLDER, *(str(file.relative_to(FOLDER)) for file in prepared.sources.files()))
+    return prepared
+
+
+def best() -> tuple[Path, Prepared]:
+    """The trained model of msrvtt-best.yaml, or that preset's on the demo, and what its training read."""
+    config = yaml.safe_load((RESOURCES / "configs/msrvtt-best.yaml").read_bytes())
+    if not REAL:
+        config |= {"dataset": DEMO_DATASET, "runs": {"best": {}}}
+    (name,) = config["runs"]
+    run_workflow(config, FOLDER, f"results/runs/{name}/scores.json")
+    return FOLDER / f"results/runs/{name}/model", _planned(config, "model")
+
+
+def _planned(config: dict[str, Any], stage: str) -> Prepared:
     plan = Plan(Study(config, RESOURCES, __file__), HOME)
-    (run,) = plan.require(["bench"])
+    (run,) = plan.require(list(config["runs"]))
     layout, needs = plan.layout(run), run.steps[stage].needs
     files = {name: [FOLDER / file for file in layout.files(step)] for name, step in needs.items()}
     sources = Sources(FOLDER / layout.clips, **files)
-    run_workflow(config, FOLDER, *(str(file.relative_to(FOLDER)) for file in sources.files()))
     return Prepared(Recipe(**run.settings.model_dump(include=set(Recipe.model_fields))), sources)
