@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from kgcap.errors import WORKFLOW_PROCESS, KgcapError
 from kgcap.evaluation.systems import compare, score
 from kgcap.renamed import Aliases
-from kgcap.utils import memory, telemetry
+from kgcap.utils import memory, startup, telemetry
 from kgcap.utils.home import SNAKEFILE
 
 if TYPE_CHECKING:
@@ -34,6 +34,7 @@ telemetry.turn_off()
 sys.meta_path.append(Aliases())
 if WORKFLOW_PROCESS in os.environ:
     memory.tell_when_uncaught()
+    startup.collect_less()
 
 
 def load_model(

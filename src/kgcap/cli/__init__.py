@@ -11,9 +11,11 @@ from importlib.metadata import version
 from kgcap.cli import caption, check, compare, convert, dataset, graphml, init, run, score, show
 from kgcap.errors import KgcapError, explain_system_error
 from kgcap.utils.memory import explain_memory
+from kgcap.utils.startup import collect_less
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    collect_less()
     words = list(sys.argv[1:] if argv is None else argv)
     parser = argparse.ArgumentParser(prog="kgcap", description="Knowledge-augmented video captioning.")
     parser.add_argument("--version", action="version", version=f"kgcap {version('kgcap')}")

@@ -5,11 +5,9 @@ from collections.abc import Iterable
 from unicodedata import normalize
 
 import regex
-from nltk.tokenize import NLTKWordTokenizer
 
 from kgcap.utils.scripts import UNSPACED, spaced
 
-_TOKENIZER = NLTKWordTokenizer()
 _BARE_WORDS = re.compile("[a-z0-9 ]*")
 _FUSED = frozenset({"cannot", "gimme", "gonna", "gotta", "lemme", "wanna"})  # NLTK cuts these in two
 _CLITIC = re.compile(r" (?=(?:n't|'(?:s|m|d|re|ve|ll))(?: |$))")
@@ -24,7 +22,9 @@ def split_words(text: str, segmented: bool = False) -> list[str]:
     text = normalize("NFC", text).lower().replace("\N{RIGHT SINGLE QUOTATION MARK}", "'")
     if _BARE_WORDS.fullmatch(text) and _FUSED.isdisjoint(words := text.split()):
         return words  # most text, on which NLTK is slow and changes nothing
-    tokens = _TOKENIZER.tokenize(text if segmented else spaced(text))
+    from nltk.tokenize import NLTKWordTokenizer  # takes seconds, with the scikit-learn that it imports
+
+    tokens = NLTKWordTokenizer().tokenize(text if segmented else spaced(text))
     # NLTK leaves the stop on a word that ends any sentence but the last.
     return [token.rstrip(".") for token in tokens if any(character.isalnum() for character in token)]
 

@@ -31,7 +31,6 @@ from kgcap.extract.new_input import write_timeline
 from kgcap.extract.regions import stage as regions
 from kgcap.inference.extractors import Extractors
 from kgcap.knowledge.retrieval import Query, heard_elsewhere
-from kgcap.knowledge.spoken_objects import spoken_nouns
 from kgcap.store.clips import Clip
 from kgcap.store.files import writing
 from kgcap.store.frames import append_frames, append_jpegs, frame_batches
@@ -173,6 +172,8 @@ class NewVideo:
 
     @cached_property
     def _nouns(self) -> list[tuple[float, str]]:
+        from kgcap.knowledge.spoken_objects import spoken_nouns  # takes seconds
+
         return spoken_nouns(self._speech)
 
     def _frames(self, clip: Clip, most: int | None) -> Array:

@@ -7,7 +7,6 @@ from itertools import zip_longest
 
 import pyarrow as pa
 import pyarrow.compute as pc
-from textblob.en.inflect import pluralize
 
 from kgcap.data.words import label_names
 from kgcap.store.knowledge import Fact
@@ -44,6 +43,8 @@ def find_candidates(labels: Iterable[str], graphs: Mapping[str, pa.Table]) -> di
 
     A label stands for each of its synonyms and their plurals, since speech says "brown dogs".
     """
+    from textblob.en.inflect import pluralize  # takes seconds, which a model without triples is spared
+
     nodes = {
         label: {form for name in label_names(label) for form in (name, pluralize(name))} for label in labels
     }

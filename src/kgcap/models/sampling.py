@@ -1,5 +1,7 @@
 """Drawing many captions of a clip on one encoding of it."""
 
+from collections.abc import Iterator
+from functools import lru_cache
 from typing import Any
 
 import torch
@@ -9,6 +11,8 @@ from kgcap.config.schema import Decoding
 from kgcap.models.interface import Network, StateT
 from kgcap.models.search import Hypothesis, forbid_marks, require_finite
 from kgcap.models.tokenizer import Marks
+
+KEPT_NOISE = 2**24  # values, of four bytes
 
 
 @torch.inference_mode()
@@ -27,7 +31,7 @@ def sample(
     the device, and a rounding error hardly ever changes one. Captions that begin alike are one hypothesis
     until they part, and one that has ended is none.
     """
-    count, random = settings.samples, torch.Generator().manual_seed(settings.seed)
+    count = settings.samples
     words = torch.full((clips, 1), marks.start, device=device)
     parents, going = torch.zeros_like(words), torch.ones(clips, count, dtype=torch.bool, device=device)
     drawn = words.new_full((clips, count, max_words), marks.pad)
@@ -35,11 +39,12 @@ def sample(
     for step in range(max_words):
         scores, state = network.next_word(state, words, parents)
         forbid_marks(scores, marks, step + 1)
+        if not step:
+            noises = _noises(settings.seed, count, scores.shape[-1], max_words)
         # The Gumbel-max trick: the best noisy score is a draw from the softmax.
-        noise = torch.rand(count, scores.shape[-1], generator=random).clamp_(min=1e-20).log_().neg_().log_()
         clip, draw = going.nonzero(as_tuple=True)
         own = scores[clip, reached[clip, draw]]
-        chosen = noise.to(device)[draw].mul_(-settings.temperature).add_(own).argmax(dim=-1)
+        chosen = next(noises).to(device)[draw].mul_(-settings.temperature).add_(own).argmax(dim=-1)
         totals[clip, draw] += own.gather(-1, chosen[:, None])[:, 0]
         drawn[clip, draw, step], going[clip, draw] = chosen, chosen != marks.end
         if not going.any():
@@ -55,6 +60,23 @@ def sample(
         ]
         for own, scores in zip(drawn.tolist(), final.tolist(), strict=True)
     ]
+
+
+def _noises(seed: int, count: int, words: int, steps: int) -> Iterator[Tensor]:
+    """For each step. The next batch needs the same, so it is kept if it is small."""
+    shape = seed, count, words, steps
+    return iter(_kept(*shape)) if count * words * steps <= KEPT_NOISE else _draw(*shape)
+
+
+@lru_cache(1)
+def _kept(*shape: int) -> list[Tensor]:
+    return list(_draw(*shape))
+
+
+def _draw(seed: int, count: int, words: int, steps: int) -> Iterator[Tensor]:
+    random = torch.Generator().manual_seed(seed)
+    for _ in range(steps):
+        yield torch.rand(count, words, generator=random).clamp_(min=1e-20).log_().neg_().log_()
 
 
 def _distinct(values: Tensor, counted: Tensor) -> tuple[Tensor, Tensor]:

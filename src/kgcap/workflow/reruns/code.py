@@ -26,7 +26,7 @@ IGNORED = frozenset(
         "extract.weights.": "hub hub_cache revisions transfer",
         "store.": "records",
         "training.": "worker",
-        "utils.": "gpu memory progress stopping telemetry",
+        "utils.": "gpu memory progress startup stopping telemetry",
         "workflow.": "jobs",
     }.items()
     for name in names.split()

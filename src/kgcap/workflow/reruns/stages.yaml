@@ -127,7 +127,7 @@ digests:
   kgcap.data.media.video: 20b388fcf1787f98
   kgcap.data.stored_clips: ad5589b7372d4090
   kgcap.data.wordpieces: 6f859ea0c76d0ac0
-  kgcap.data.words: c2bfad662febba8e
+  kgcap.data.words: 8a3d0031a5ac3ad9
   kgcap.evaluation.experiments.caveats: 6a3ef4544f91b2b0
   kgcap.evaluation.experiments.charts: 9082a02a761e0385
   kgcap.evaluation.experiments.comparison: eea4fecffeac35f4
@@ -205,12 +205,12 @@ digests:
   kgcap.inference.caption: d53c9df8cc0ffae0
   kgcap.inference.extractors: 9e4e713a96f69ffd
   kgcap.inference.folder: 23350cafe78499d1
-  kgcap.inference.new_video: eb2faf85b832cf93
+  kgcap.inference.new_video: 4e1b187c7429512e
   kgcap.inference.parsers: 27a7630b4ab0b702
   kgcap.inference.probe: 09d9a745db84e185
   kgcap.inference.reader: 132aa9b63979ea0b
   kgcap.knowledge.added_text: 5b50aa856a19c1e7
-  kgcap.knowledge.candidates: fd4f02077562cf81
+  kgcap.knowledge.candidates: 7ffdf63c6040b8bf
   kgcap.knowledge.clip_text: c1fcabc3e959a999
   kgcap.knowledge.conceptnet: cb8794bcd4fb090f
   kgcap.knowledge.conceptnet_lite: c73e28e14f7103f3
@@ -224,7 +224,7 @@ digests:
   kgcap.knowledge.stanza_phrases: 0281b8864f7ba3b5
   kgcap.knowledge.textblob_phrases: 240c3c18c3e28b44
   kgcap.knowledge.vocabulary: 34a198d5292f3a29
-  kgcap.metrics.agreement: ba21a25830741c72
+  kgcap.metrics.agreement: c44e395b265fc364
   kgcap.metrics.bleu: 3d0791652f7504f0
   kgcap.metrics.cider: 1294d95a11827bcb
   kgcap.metrics.events: c36d494acb309be2
@@ -255,7 +255,7 @@ digests:
   kgcap.models.layers: 7982cbc14f09da1c
   kgcap.models.prompts: cf116066d4c06dd0
   kgcap.models.ranking: ea109663586fa8a2
-  kgcap.models.sampling: 9a780ffd24906eea
+  kgcap.models.sampling: fb705ddd6c945da1
   kgcap.models.search: bfa09d82abd7ecc4
   kgcap.models.t5.captioner: ff8973d78dab3f74
   kgcap.models.t5.network: 38d65ec8dbfb0c51
