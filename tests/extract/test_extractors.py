@@ -79,3 +79,33 @@ def test_regions_are_the_top_classes_and_agree_with_transformers(frames, tmp_pat
 def test_a_model_without_its_weights_is_an_error(kind, settings):
     with pytest.raises(KgcapError, match=f"(?s){settings.model}.*{kind}.model"):
         load_backend(kind, settings)
+
+
+@pytest.mark.parametrize(
+    "backend, model", [("clip", "vit_base_patch32_clip_224.openai"), ("dinov2", "facebook/dinov2-small")]
+)
+def test_int8_features_stay_close_and_do_not_depend_on_the_batch(frames, backend, model):
+    pictures = next(frame_batches(Shards([frames], "frames")["v"], [1, 12], 2))
+    exact, rounded = (
+        load_backend("appearance", Appearance(backend=backend, model=model, precision=precision))
+        for precision in ("float32", "int8")
+    )
+    found, alone = torch.tensor(rounded(pictures)), torch.tensor(rounded(pictures[:1]))
+    cosines = torch.cosine_similarity(found, torch.tensor(exact(pictures)))
+    assert 0.985 < cosines.min() <= cosines.max() < 0.99999
+    assert torch.cosine_similarity(found[:1], alone) > cosines.max()
+
+
+def test_int8_finds_the_same_things_in_the_same_places(frames):
+    pictures = next(frame_batches(Shards([frames], "frames")["v"], [1, 12], 2))
+    settings = {"backend": "detr", "model": "facebook/detr-resnet-50", "short_side": 224}
+    found = (load_backend("regions", Regions(**settings, precision=own)) for own in ("float32", "int8"))
+    for exact, rounded in zip(*(detect(pictures) for detect in found), strict=True):
+        assert rounded.labels[0] == exact.labels[0]
+        assert np.abs(rounded.boxes[0] - exact.boxes[0]).max() < 0.03
+        assert 0.99 < np.corrcoef(rounded.features[0], exact.features[0])[0, 1] < 0.999999
+
+
+def test_int8_is_refused_where_it_would_change_nothing():
+    with pytest.raises(ValueError, match="int8 is for the back ends clip and dinov2"):
+        Appearance(backend="timm", precision="int8")

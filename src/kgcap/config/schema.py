@@ -24,6 +24,7 @@ Format = Literal["youcook2", "activitynet", "msrvtt", "msvd", "vatex", "vatex_zh
 FORMATS = get_args(Format)
 _LISTED = BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
 Files = Annotated[list[str], Field(min_length=1), _LISTED]
+Precision = Literal["float32", "bfloat16", "int8"]
 Control = Literal["none", "shuffled", "oracle"]
 FilesOrSplits = Annotated[
     Annotated[Files, Tag("files")] | Annotated[dict[Literal["train", "val", "test"], Files], Tag("splits")],
@@ -109,8 +110,17 @@ class Appearance(Features, Pretrained):
     """Your own weights for `model`, in timm's or open_clip's layout."""
     frames_per_video: PositiveInt | None = None
     """Use at most this many evenly spaced frames. Refused if clips have times."""
-    precision: Literal["float32", "bfloat16"] = "float32"
-    """`bfloat16` is faster, but only on processors that support it."""
+    precision: Precision = "float32"
+    """`bfloat16` is faster only on processors that support it. `int8` is ours, for `clip` and `dinov2`. It
+    is faster on any x86 processor, and uses no GPU."""
+
+    @model_validator(mode="after")
+    def _can_be_rounded(self) -> Self:
+        if self.precision == "int8" and self.backend not in ("clip", "dinov2"):
+            raise ValueError(
+                "int8 is for the back ends clip and dinov2: set precision to float32 or bfloat16"
+            )
+        return self
 
 
 class Motion(Features):
@@ -131,8 +141,8 @@ class Regions(Pretrained):
     """The file or folder to import."""
     short_side: int = Field(default=320, ge=32, le=4320)
     """The size of DETR's input, in pixels."""
-    precision: Literal["float32", "bfloat16"] = "float32"
-    """`bfloat16` is faster, but only on processors that support it."""
+    precision: Precision = "float32"
+    """As `appearance.precision`."""
     per_frame: PositiveInt = 6
     """Keep the best box of this many classes in each frame, however low their scores."""
     frames_per_video: PositiveInt | None = None

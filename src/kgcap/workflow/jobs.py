@@ -1,6 +1,5 @@
 """What every workflow script does around its one library call."""
 
-import gc
 import logging
 import os
 import resource
@@ -77,7 +76,6 @@ def running(job: Any) -> Iterator[None]:
         log.exception("unexpected failure")
         sys.exit(1)
     log.info("done in %.0f s", seconds)
-    gc.freeze()  # or leaving would spend a second on the libraries' objects
 
 
 @contextmanager

@@ -10,7 +10,9 @@ from PIL import Image
 from transformers import Dinov2Model
 
 from kgcap.config.schema import Appearance
+from kgcap.extract.int8 import round_linears
 from kgcap.extract.weights.image_models import fetch_image_model, load_image_model
+from kgcap.extract.weights.pretrained import naming
 from kgcap.utils.device import at_precision
 
 
@@ -20,6 +22,9 @@ def fetch(model: str) -> list[Path]:
 
 def load(settings: Appearance) -> Callable[[Sequence[Image.Image]], NDArray[np.float32]]:
     prepare, model = load_image_model(Dinov2Model, settings.model, "appearance.model")
+    if settings.precision == "int8":
+        with naming(settings.model, "appearance.precision"):
+            round_linears(model)
 
     @torch.inference_mode()
     def embed(pictures: Sequence[Image.Image]) -> NDArray[np.float32]:

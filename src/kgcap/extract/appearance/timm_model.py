@@ -15,12 +15,14 @@ import torch
 from numpy.typing import NDArray
 from PIL import Image
 from torch import Tensor
+from torch.overrides import TorchFunctionMode
 from torchvision.transforms import CenterCrop, Compose, Resize, v2
 
 from kgcap.config import checkpoints
 from kgcap.config.checkpoints import CONFIG_OF, TimmName, timm_name
 from kgcap.config.schema import Appearance
 from kgcap.errors import KgcapError
+from kgcap.extract.int8 import round_linears
 from kgcap.extract.weights.hub import hub_files
 from kgcap.extract.weights.pretrained import loading, loading_weights, naming
 from kgcap.utils.device import at_precision, best_device
@@ -89,11 +91,27 @@ def _check_sizes(tower: Mapping[str, Tensor], model: Any) -> None:
         raise ValueError("its image tower has other sizes than the network")
 
 
+class _Undrawn(TorchFunctionMode):
+    """Zeros for a new network's random weights, which take longer to draw than the trained ones to load."""
+
+    def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        if func in (Tensor.uniform_, Tensor.erfinv_, torch.nn.init.kaiming_uniform_):
+            tensor = args[0] if args else kwargs["tensor"]
+            if isinstance(tensor, torch.nn.Parameter):
+                return torch.nn.init.zeros_(tensor)
+        return func(*args, **kwargs or {})
+
+
 class Embedder:
     def __init__(self, settings: Appearance) -> None:
         self._device, self._projects = best_device(), settings.backend == "clip"
         self._precision = settings.precision
-        self._model = create(settings.model, settings.weights, "appearance", self._projects).eval()
+        with _Undrawn():
+            self._model = create(settings.model, settings.weights, "appearance", self._projects).eval()
+        if settings.precision == "int8":
+            self._device = torch.device("cpu")
+            with naming(settings.model, "appearance.precision"):
+                round_linears(self._model)
         self._model.to(self._device, memory_format=torch.channels_last)
         self._preprocessing = timm.data.resolve_model_data_config(self._model)
         if self._projects:  # CLIP keeps the whole short side; some of timm's records cut a tenth

@@ -7,7 +7,9 @@ import torch
 from PIL import Image
 
 from kgcap.config.schema import Regions
+from kgcap.extract.int8 import round_convolutions
 from kgcap.extract.weights.image_models import fetch_image_model, load_image_model
+from kgcap.extract.weights.pretrained import naming
 from kgcap.store.regions import Detections
 from kgcap.utils.device import at_precision
 
@@ -46,4 +48,8 @@ def load(settings: Regions) -> Callable[[Sequence[Image.Image]], list[Detections
             )
         ]
 
-    return detect
+    if settings.precision != "int8":
+        return detect
+    with naming(settings.model, "regions.precision"):
+        round_convolutions(model)
+    return lambda pictures: [detect([picture])[0] for picture in pictures]

@@ -19,6 +19,7 @@ from kgcap.workflow.reruns.unchanged import changed_videos
 
 PROBED = 8  # videos, whose mean length stands for all
 USUAL_SECONDS = 15
+USUAL_SIDE = 320  # of a detector's input. A frame counts by its area beside that
 # Settings that an amount accounts for, or that change no cost.
 COUNTED = {"seed", "epochs", "schedule", "frames_per_video", "source", "samples", "fold", "split"}
 
@@ -67,9 +68,9 @@ class Amounts:
         paths = [files[0] for files in shard.values() if files]
         seconds = self._seconds(tuple(paths[index] for index in evenly(len(paths), PROBED)))
         if frames := step.needs.get("frames"):
-            return min(
-                seconds * frames.settings["fps"], step.settings.get("frames_per_video") or float("inf")
-            )
+            most = step.settings.get("frames_per_video") or float("inf")
+            area = (step.settings.get("short_side", USUAL_SIDE) / USUAL_SIDE) ** 2
+            return min(seconds * frames.settings["fps"], most) * area
         return seconds
 
     def _of_run(self, rule: str, run: PlannedRun) -> Amount:

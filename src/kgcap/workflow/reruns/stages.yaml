@@ -166,15 +166,16 @@ digests:
   kgcap.evaluation.scoring.stage: 06aaab2273cbd66c
   kgcap.evaluation.systems.result: 85e1b30332f64bf1
   kgcap.evaluation.systems.scoring: b9597c7745938d46
-  kgcap.extract.appearance.dinov2: 83b19dd52f117048
+  kgcap.extract.appearance.dinov2: 7a95a3ef373c7a5f
   kgcap.extract.appearance.stage: 2e578f4315be7f95
-  kgcap.extract.appearance.timm_model: 4edd327105ffd631
+  kgcap.extract.appearance.timm_model: dd52e0007abc5312
   kgcap.extract.concepts.labels: f00c0d9b34275157
   kgcap.extract.concepts.nltk_tagger: bb98ecde812ed97b
   kgcap.extract.concepts.tagging: 1ba59639b5fa811c
   kgcap.extract.concepts.textblob_tagger: 5cba33ad4117d1ee
   kgcap.extract.concepts.wordpieces: 81be422d9ee9d6d4
   kgcap.extract.frame_runner: 8e6cab0968841960
+  kgcap.extract.int8: 9d53e67601c871ae
   kgcap.extract.motion.bn_inception: c8ea037c2f5e465a
   kgcap.extract.motion.c3d: b598750c4d68b981
   kgcap.extract.motion.clips: 50c2497982e9ec94
@@ -191,7 +192,7 @@ digests:
   kgcap.extract.regions.detectron2_network: 36da9eb979f0de6c
   kgcap.extract.regions.detectron2_pickle: 7cae533b7c8b8619
   kgcap.extract.regions.detectron2_weights: 1b2b296139c1fa8f
-  kgcap.extract.regions.detr: 45e6c16f0ba1b9fd
+  kgcap.extract.regions.detr: dc3647b4fc3734da
   kgcap.extract.regions.stage: 4c8cc45d84888f09
   kgcap.extract.speech.faster_whisper_model: 5506f086c11d086c
   kgcap.extract.speech.masking: 9faab076cfdb03e6
