@@ -1,31 +1,17 @@
 """`kgcap caption` as users call it: a new process each time, with the models downloaded already."""
 
 import json
-import os
-import subprocess
-import sys
-import tarfile
 from collections.abc import Iterator
-from io import BytesIO
 from pathlib import Path
 
 from long_video import repeat, write_minute
 
-from kgcap.utils.home import HOME
 from pairs.inputs import DEMO, FOLDER, REAL, best
+from pairs.released import kgcap, release
 from pairs.timing import ROUNDS, Result, agreed, compare, race
 
-RELEASE, CLIP = "f577258", DEMO / "videos/cat_zoom.mp4"
+CLIP = DEMO / "videos/cat_zoom.mp4"
 CLIPS, SAMPLE = 100, 2
-RELEASED = FOLDER / "released"
-
-
-def kgcap(*arguments: object, released: bool = False, status: int = 0) -> str:
-    variables = os.environ | ({"PYTHONPATH": str(RELEASED / "src")} if released else {})
-    command = [sys.executable, "-m", "kgcap", *map(str, arguments)]
-    done = subprocess.run(command, env=variables, capture_output=True, text=True)
-    agreed(done.returncode == status, f"kgcap exits with {status}: {done.stderr[-500:]}")
-    return done.stdout
 
 
 def caption(model: Path, *arguments: object, released: bool = False) -> list[str]:
@@ -33,18 +19,9 @@ def caption(model: Path, *arguments: object, released: bool = False) -> list[str
     return [clip["caption"] for clip in json.loads(said)]
 
 
-def released_demo() -> Path:
-    """The release's code comes from the history of this clone, and trains its own demo."""
-    if not RELEASED.exists():
-        archive = subprocess.run(["git", "-C", HOME, "archive", RELEASE], capture_output=True, check=True)
-        with tarfile.open(fileobj=BytesIO(archive.stdout)) as files:
-            files.extractall(RELEASED, filter="data")
-    kgcap("run", "train", "--directory", RELEASED, "--configfile", RELEASED / "config.yaml", released=True)
-    return RELEASED / "results/runs"
-
-
 def one_clip() -> Iterator[Result]:
-    for model in sorted(released_demo().glob("*/model")):
+    kgcap("run", "train", released=True, folder=release())
+    for model in sorted(release().glob("results/runs/*/model")):
         ours, released, refusal = race(
             lambda _, model=model: caption(model, CLIP),
             lambda _, model=model: caption(model, CLIP, released=True),

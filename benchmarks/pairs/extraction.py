@@ -1,6 +1,7 @@
 """From video files to stored features, against the bare model and against a plain OpenCV loop.
 
-Every side has one core, as a job of the frames stage does, and a model that is loaded already.
+Every side has one core, as a job of the frames stage does, and a model that is loaded already. bfloat16
+runs only on a processor that supports it.
 """
 
 import os
@@ -132,7 +133,8 @@ def stages_and_network(
 
 @torch.inference_mode()
 def results(model: str, fps: int, quality: int, videos: list[Path]) -> Iterator[Result]:
-    chosen = [Appearance(backend="timm", model=model, precision=name) for name in ("float32", "bfloat16")]
+    names = ["float32", *["bfloat16"] * torch.ops.mkldnn._is_mkldnn_bf16_supported()]
+    chosen = [Appearance(backend="timm", model=model, precision=name) for name in names]
     sampling = Frames(jpeg_quality=quality)
     sides = [side for settings in chosen for side in stages_and_network(settings, sampling, videos)]
     loop, *laps = race(opencv_loop(model, videos), *sides)

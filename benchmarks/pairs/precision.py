@@ -1,0 +1,105 @@
+"""From videos to CLIP features and DETR regions in int8, against open_clip and transformers in float32.
+
+Both sides have one core and loaded models, and take the frames of the preset `best`, with DETR at its default
+size. The loop decodes each video once, and has the batch sizes that are quickest for it. Cosines are to
+kgcap's own float32, which leaves out what storing the frames as JPEG does. A region is compared with the one
+of the same label.
+"""
+
+from collections.abc import Callable, Iterator
+from itertools import islice
+from pathlib import Path
+from statistics import fmean
+from unittest.mock import patch
+
+import numpy as np
+import open_clip
+import torch
+from transformers import AutoImageProcessor, DetrForObjectDetection
+
+from kgcap.config.backends import BACKENDS, load_backend
+from kgcap.config.schema import Appearance, Frames, Regions
+from kgcap.data.arrays import unit
+from kgcap.data.media.stage import sample_frames
+from kgcap.extract.appearance import stage as appearance
+from kgcap.extract.regions import detr
+from kgcap.extract.regions import stage as regions
+from kgcap.extract.weights.pretrained import model_folder
+from kgcap.store.arrays import Shards
+from pairs.extraction import SCRATCH, every_frame, one_core, videos_at
+from pairs.memory import published
+from pairs.timing import Result, agreed, compare, race
+
+CLIP, DETR = "vit_base_patch32_clip_224.openai", BACKENDS["regions"]["detr"].model
+SAMPLING, LOOP_BATCH = Frames(fps=1, short_side=224), 16
+
+Vectors = dict[tuple, np.ndarray]
+
+
+def plain_loop(videos: list[Path]) -> Callable[[int], None]:
+    clip, crop = published(CLIP), open_clip.image_transform(224, is_train=False)
+    folder, side = model_folder(DETR, detr.fetch), Regions(backend="detr").short_side
+    scale = AutoImageProcessor.from_pretrained(folder, size={"shortest_edge": side, "longest_edge": 3 * side})
+    detector = DetrForObjectDetection.from_pretrained(folder).eval()
+
+    def run(_: int) -> None:
+        for path in videos:
+            pictures, found = every_frame(path, SAMPLING.fps), []
+            while batch := list(islice(pictures, LOOP_BATCH)):
+                found.append(clip.encode_image(torch.stack([crop(picture) for picture in batch])))
+                found += [detector(**scale(own, return_tensors="pt")).last_hidden_state for own in batch]
+            torch.save(found, SCRATCH / f"{path.stem}.pt")
+
+    return run
+
+
+def stages(videos: list[Path], precision: str) -> Callable[[int], tuple[Vectors, Vectors]]:
+    files = {name: SCRATCH / f"{name}.h5" for name in ("frames", "appearance", "regions")}
+    seeing = Appearance(backend="clip", model=CLIP, precision=precision)
+    finding = Regions(backend="detr", model=DETR, precision=precision)
+    embed, detect = load_backend("appearance", seeing), load_backend("regions", finding)
+
+    def run(_: int) -> tuple[Vectors, Vectors]:
+        sample_frames(
+            {path.stem: path for path in videos}, SAMPLING, files["frames"], SCRATCH / "status.json"
+        )
+        with patch.object(appearance, "load_backend", lambda *_: embed):
+            appearance.extract_appearance(files["frames"], seeing, files["appearance"])
+        with patch.object(regions, "load_backend", lambda *_: detect):
+            regions.extract_regions(files["frames"], finding, files["regions"])
+        return read(files["appearance"], "times"), read(files["regions"], "frame", "labels")
+
+    return run
+
+
+def read(file: Path, *names: str) -> Vectors:
+    shard = Shards([file], file.stem)
+    return {
+        (video, *key): row
+        for video in shard
+        for row, *key in zip(*(shard[video][name][:] for name in ("features", *names)), strict=True)
+    }
+
+
+def mean_cosine(found: Vectors, exact: Vectors) -> float:
+    pairs = (unit(np.float32([found[key], exact[key]])) for key in found.keys() & exact.keys())
+    return fmean(float(first @ second) for first, second in pairs)
+
+
+@torch.inference_mode()
+def int8() -> Iterator[Result]:
+    videos = videos_at(3)
+    SCRATCH.mkdir(parents=True, exist_ok=True)
+    with one_core():
+        ours, loop = race(stages(videos, "int8"), plain_loop(videos))
+        found, exact = ours.outputs[0], stages(videos, "float32")(0)
+    cosines, shared = (
+        [*map(mean_cosine, found, exact)],
+        len(found[1].keys() & exact[1].keys()) / len(exact[1]),
+    )
+    close = agreed(
+        min(cosines) >= 0.98,
+        f"mean cosine {cosines[0]:.4f} for CLIP and {cosines[1]:.4f} for regions; {shared:.0%} same labels",
+    )
+    rates = ours.rates(len(found[0])), loop.rates(len(found[0]))
+    yield compare("CLIP and DETR in int8, against a plain loop in float32", 3, *rates, "frames/s", close)
