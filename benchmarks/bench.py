@@ -25,6 +25,7 @@ PAIRS = (
     "conceptnet.export",
     "scoring.metrics",
     "workflow.changes",
+    "workflow.caption",
     "learning.first_score",
     "precision.int8",
     "memory.captions",

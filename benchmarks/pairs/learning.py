@@ -45,11 +45,21 @@ TUNED = {
 }
 
 
+def imported_features() -> dict[str, str]:
+    """Those of msrvtt-best.yaml, as the section `appearance` of a project that imports them."""
+    with h5py.File(path := FOLDER / "features.h5", "w") as file:
+        for name, video in kgcap.load_videos(best()[0].parent).items():
+            file[name] = video.features["appearance"].values
+    return {"backend": "hdf5", "source": str(path)}
+
+
+def quick() -> dict[str, Any]:
+    return yaml.safe_load((RESOURCES / "configs/msrvtt-quick.yaml").read_bytes())
+
+
 def seconds_to_score(name: str, config: dict[str, Any], seed: int, is_released: bool) -> float:
     (folder := SCRATCH / f"{name}-{seed}").mkdir()
-    features = {"backend": "hdf5", "source": str(SCRATCH / "features.h5")}
-    config = config | {"dataset": msrvtt("clips"), "appearance": features}
-    config["runs"] = {name: {"training": {"seed": seed}}}
+    config = config | {"runs": {name: {"training": {"seed": seed}}}}
     (folder / "config.yaml").write_text(yaml.safe_dump(config))
     released.kgcap("run", "features", released=is_released, folder=folder)
     command, began, scores = [*released.COMMAND, "run", "train"], time.perf_counter(), [0.0]
@@ -73,15 +83,12 @@ def first_score() -> Iterator[Result]:
         return
     shutil.rmtree(SCRATCH, ignore_errors=True)
     SCRATCH.mkdir(parents=True)
-    with h5py.File(SCRATCH / "features.h5", "w") as file:
-        for name, video in kgcap.load_videos(best()[0].parent).items():
-            file[name] = video.features["appearance"].values
-    quick = yaml.safe_load((RESOURCES / "configs/msrvtt-quick.yaml").read_bytes())
+    data = {"dataset": msrvtt("clips"), "appearance": imported_features()}
     own = yaml.safe_load((released.release() / "resources/configs/msrvtt-subset.yaml").read_bytes())
-    common = {"use": VIDEO_ALONE, "words": own["words"]}
+    common = data | {"use": VIDEO_ALONE, "words": own["words"]}
     ours, tuned = [], []
     for seed in range(ROUNDS):
-        ours.append(seconds_to_score("quick", quick, seed, False))
+        ours.append(seconds_to_score("quick", quick() | data, seed, False))
         tuned.append(seconds_to_score("tuned", common | TUNED, seed, True))
     name, reached = f"To a validation CIDEr of {SCORE}, against the release", "every run reaches it"
     yield compare(f"{name} with today's settings", 10, ours, tuned, "s", reached)

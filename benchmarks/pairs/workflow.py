@@ -1,9 +1,6 @@
-"""A small change to a dataset, against extracting it all, by `kgcap run features` on msrvtt-best.yaml.
+"""`kgcap run` after a small change to a dataset, against its first run, which is timed once."""
 
-The whole extraction is timed once for each number of shards. Each round then replaces another hundredth of
-the videos, by others of the dataset.
-"""
-
+import json
 import shutil
 import time
 from collections.abc import Iterator
@@ -15,7 +12,7 @@ import yaml
 import kgcap
 from kgcap.config.schema import Dataset
 from kgcap.utils.home import RESOURCES
-from pairs import released
+from pairs import learning, released
 from pairs.inputs import FOLDER, REAL, msrvtt
 from pairs.timing import ROUNDS, Result, agreed, compare, race
 
@@ -55,5 +52,36 @@ def replacing(folder: Path, shards: int) -> Result:
 
 
 def changes() -> Iterator[Result]:
+    """To the features of msrvtt-best.yaml. Each round replaces a hundredth of the videos by others."""
     for shards in SHARDS if REAL else ():
         yield replacing(project(shards), shards)
+
+
+def caption() -> Iterator[Result]:
+    """From imported features to the report of msrvtt-quick.yaml. Each round changes a test caption."""
+    if not REAL:
+        return
+    shutil.rmtree(folder := FOLDER / "caption", ignore_errors=True)
+    folder.mkdir(parents=True)
+    dataset, table = msrvtt("clips"), folder / "captions.json"
+    annotations = json.loads(Path(dataset["annotations"]).read_bytes())
+    tested = {video["video_id"] for video in annotations["videos"] if video["split"] == "test"}
+    sentence = next(own for own in annotations["sentences"] if own["video_id"] in tested)
+    data = {"dataset": dataset | {"annotations": str(table)}, "appearance": learning.imported_features()}
+    config = learning.quick() | data | {"decoding": {"ranker": "likelihood"}}
+    (folder / "config.yaml").write_text(yaml.safe_dump(config))
+
+    def run(_: int) -> set[str]:
+        """The rules that ran."""
+        sentence["caption"] += " again"
+        table.write_text(json.dumps(annotations))
+        released.kgcap("run", "report", folder=folder)
+        usages = list(folder.glob("results/logs/**/*.json"))
+        since = table.stat().st_mtime
+        return {json.loads(own.read_bytes())["rule"] for own in usages if own.stat().st_mtime > since}
+
+    (first,), (later,) = race(run, rounds=1), race(run)
+    rules = sorted(set().union(*later.outputs))
+    only = agreed(rules == ["make_clips", "report", "score_run"], f"it runs {', '.join(rules)}")
+    name = "A changed test caption, against training and scoring again"
+    yield compare(name, 1, later.seconds, first.seconds * ROUNDS, "s", only)
