@@ -56,11 +56,18 @@ def captions() -> Iterator[Result]:
     ours, theirs, found, rows = race(
         lambda turn: embed(samples[turn]), plainly, lambda _: recall(queries), lambda _: sort_all(recall)
     )
-    cosine = (unit(np.vstack(ours.outputs).astype(np.float32)) * np.vstack(theirs.outputs)).sum(axis=1).min()
+    vectors = unit(np.vstack(ours.outputs).astype(np.float32)), np.vstack(theirs.outputs)
+    cosine = np.multiply(*vectors).sum(axis=1).min()
+    # By the nearness of what each finds, since captions that differ only in case tie.
+    nearest = [np.argsort(-unit(queries) @ own.T)[:, :NEAREST] for own in vectors]
+    gap = np.ptp([np.take_along_axis(unit(queries) @ vectors[1].T, own, 1) for own in nearest], axis=0).max()
     same = np.array_equal(
         [own.captions[:NEAREST] for own in found.outputs[0]], bank.texts.captions[rows.outputs[0]]
     )
-    agreement = agreed(same and cosine > 0.9999, f"same neighbours; lowest cosine {cosine:.6f}")
+    agreement = agreed(
+        same and gap < 1e-3 and cosine > 0.9999,
+        f"the full sort's neighbours; cosine to open_clip {cosine:.6f}, its neighbours to {gap:.0e}",
+    )
     seconds = [
         np.multiply(embedding.seconds, [len(texts) / len(own) for own in samples]) + search.seconds
         for embedding, search in ((ours, found), (theirs, rows))

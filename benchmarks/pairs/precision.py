@@ -2,8 +2,8 @@
 
 Both sides have one core and loaded models, and take the frames of the preset `best`, with DETR at its default
 size. The loop decodes each video once, and has the batch sizes that are quickest for it. Cosines are to
-kgcap's own float32, which leaves out what storing the frames as JPEG does. A region is compared with the one
-of the same label.
+kgcap's own float32, since the loop's also show what scaling the frames and storing them as JPEG does.
+A region is compared with the one of the same label.
 """
 
 from collections.abc import Callable, Iterator
@@ -36,19 +36,21 @@ SAMPLING, LOOP_BATCH = Frames(fps=1, short_side=224), 16
 Vectors = dict[tuple, np.ndarray]
 
 
-def plain_loop(videos: list[Path]) -> Callable[[int], None]:
+def plain_loop(videos: list[Path]) -> Callable[[int], np.ndarray]:
     clip, crop = published(CLIP), open_clip.image_transform(224, is_train=False)
     folder, side = model_folder(DETR, detr.fetch), Regions(backend="detr").short_side
     scale = AutoImageProcessor.from_pretrained(folder, size={"shortest_edge": side, "longest_edge": 3 * side})
     detector = DetrForObjectDetection.from_pretrained(folder).eval()
 
-    def run(_: int) -> None:
+    def run(_: int) -> np.ndarray:
+        features = []
         for path in videos:
             pictures, found = every_frame(path, SAMPLING.fps), []
             while batch := list(islice(pictures, LOOP_BATCH)):
-                found.append(clip.encode_image(torch.stack([crop(picture) for picture in batch])))
+                features.append(clip.encode_image(torch.stack([crop(picture) for picture in batch])))
                 found += [detector(**scale(own, return_tensors="pt")).last_hidden_state for own in batch]
             torch.save(found, SCRATCH / f"{path.stem}.pt")
+        return torch.cat(features).numpy()
 
     return run
 
@@ -93,13 +95,13 @@ def int8() -> Iterator[Result]:
     with one_core():
         ours, loop = race(stages(videos, "int8"), plain_loop(videos))
         found, exact = ours.outputs[0], stages(videos, "float32")(0)
-    cosines, shared = (
-        [*map(mean_cosine, found, exact)],
-        len(found[1].keys() & exact[1].keys()) / len(exact[1]),
-    )
+    clip, region = map(mean_cosine, found, exact)
+    plain = mean_cosine(found[0], dict(zip(sorted(found[0]), loop.outputs[0], strict=True)))
+    shared = len(found[1].keys() & exact[1].keys()) / len(exact[1])
     close = agreed(
-        min(cosines) >= 0.98,
-        f"mean cosine {cosines[0]:.4f} for CLIP and {cosines[1]:.4f} for regions; {shared:.0%} same labels",
+        min(clip, region) >= 0.99 and plain >= 0.95 and shared >= 0.9,
+        f"mean cosine {clip:.4f} for CLIP ({plain:.4f} to the loop) and {region:.4f} for regions, "
+        f"of which {shared:.0%} keep their label",
     )
     rates = ours.rates(len(found[0])), loop.rates(len(found[0]))
     yield compare("CLIP and DETR in int8, against a plain loop in float32", 3, *rates, "frames/s", close)

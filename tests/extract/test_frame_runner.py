@@ -66,7 +66,7 @@ def test_pixels_are_those_of_timms_transform_in_each_crop_mode(folder, mode, mon
 def test_several_videos_at_once_give_the_same_features(folder, monkeypatch):
     found = []
     for count in 1, 3:
-        monkeypatch.setattr(appearance, "videos_at_once", lambda count=count: count)
+        monkeypatch.setattr(appearance, "videos_at_once", lambda _, count=count: count)
         found.append(extracted(folder))
     assert torch.equal(*found)
 

@@ -73,6 +73,13 @@ def test_samples_that_agree_or_have_ended_cost_nothing(monkeypatch):
     assert widths == [len({tuple(ids[:done]) for ids, _ in found if len(ids) >= done}) for done in range(6)]
 
 
+def test_noise_that_is_too_large_to_keep_gives_the_same_samples(monkeypatch):
+    model, context = random_model(), random_context()
+    kept = [draw(model, context, 2, samples=8) for _ in range(2)]
+    monkeypatch.setattr("kgcap.models.sampling.KEPT_NOISE", 0)
+    assert kept == [draw(model, context, 2, samples=8)] * 2
+
+
 def test_cat_samples_its_greedy_caption_when_cold():
     model, context = random_cat().eval(), cat_context(3)
     greedy = search(model, model.encode(context), 3, 6, STORED_MARKS, Decoding(), CPU)

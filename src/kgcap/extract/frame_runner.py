@@ -17,9 +17,9 @@ from kgcap.utils.progress import progress
 from kgcap.utils.spacing import evenly
 
 
-def videos_at_once() -> int:
+def videos_at_once(precision: str) -> int:
     """One thread cannot decode and scale pictures as fast as a GPU takes them. A CPU has none to spare."""
-    return torch.get_num_threads() if torch.cuda.is_available() else 1
+    return torch.get_num_threads() if torch.cuda.is_available() and precision != "int8" else 1
 
 
 def run_on_videos(

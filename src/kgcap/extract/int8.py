@@ -1,4 +1,4 @@
-"""Running a pretrained network's products in 8-bit integers, by the oneDNN kernels in PyTorch.
+"""Running a pretrained network's products in 8-bit integers, by PyTorch's oneDNN kernels for a CPU.
 
 Each token or picture is scaled by its own range. So nothing is calibrated, and a result does not depend on
 the rest of its batch.
@@ -22,8 +22,8 @@ TO_FLOATS = 1.0, 0, torch.float32, "none", [], ""  # the output's scale, zero an
 
 @torch.no_grad()
 def round_linears(network: nn.Module) -> None:
-    """It moves to the CPU. Its weights stay as they are, since some models read them directly."""
-    for layer in network.cpu().modules():
+    """Their weights stay as they are, since some models read them directly."""
+    for layer in network.modules():
         if type(layer) is nn.Linear:
             vars(layer)["forward"] = _Linear(layer)
 
@@ -31,7 +31,7 @@ def round_linears(network: nn.Module) -> None:
 @torch.no_grad()
 def round_convolutions(network: nn.Module) -> None:
     """Of a ResNet in DETR. Each takes over the frozen norm after it."""
-    for block in network.cpu().modules():
+    for block in network.modules():
         for layer, norm in pairwise(block.children()):
             if type(layer) is nn.Conv2d and hasattr(norm, "running_var"):
                 statistics = norm.running_mean, norm.running_var, NORM_EPSILON, norm.weight, norm.bias

@@ -15,5 +15,9 @@ def device_name() -> str:
     return "cuda" if torch.cuda.is_available() else "cpu"
 
 
+def device_for(precision: str) -> torch.device:
+    return torch.device("cpu") if precision == "int8" else best_device()
+
+
 def at_precision(name: str) -> torch.autocast:
-    return torch.autocast(best_device().type, torch.bfloat16, enabled=name == "bfloat16")
+    return torch.autocast(device_for(name).type, torch.bfloat16, enabled=name == "bfloat16")

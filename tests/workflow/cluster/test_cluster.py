@@ -83,6 +83,15 @@ def test_every_job_of_the_papers_says_what_it_needs(tmp_path):
         assert job["threads"] > 1 or not job["models"]
 
 
+def test_extraction_in_int8_asks_for_no_gpu(tmp_path):
+    dataset = {"name": "d", "format": "table", "annotations": "c.csv", "videos": "videos", "shards": 1}
+    project = Project(tmp_path, {"dataset": dataset, "regions": {"precision": "int8"}}).install()
+    MockSlurm(project)
+    set_site(project, slurm_partition="all", gpu_partition="gpu")
+    partitions = {job["rule"]: job["slurm_partition"] for job in planned(project, *PROFILE)}
+    assert (partitions["extract_regions"], partitions["extract_appearance"]) == ("all", "gpu")
+
+
 def test_local_threads_stay_as_released_and_a_new_captioner_and_its_input_are_sized(tmp_path):
     dataset = {"name": "d", "format": "table", "annotations": "c.csv", "videos": "videos", "shards": 1}
     runs = {name: {"captioner": {"backend": name}} for name in ("textkg", "cat", "other")}

@@ -21,7 +21,7 @@ def fetch(model: str) -> list[Path]:
 
 
 def load(settings: Appearance) -> Callable[[Sequence[Image.Image]], NDArray[np.float32]]:
-    prepare, model = load_image_model(Dinov2Model, settings.model, "appearance.model")
+    prepare, model = load_image_model(Dinov2Model, settings.model, "appearance.model", settings.precision)
     if settings.precision == "int8":
         with naming(settings.model, "appearance.precision"):
             round_linears(model)

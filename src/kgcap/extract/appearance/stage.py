@@ -19,7 +19,8 @@ def extract_appearance(
     embed = load_backend("appearance", settings)
     shard = Shards([frames], "frames")
     with in_parts(shard, resume) as parts:
-        videos = run_on_videos(embed, shard, settings.frames_per_video, BATCH, parts, videos_at_once())
+        threads = videos_at_once(settings.precision)
+        videos = run_on_videos(embed, shard, settings.frames_per_video, BATCH, parts, threads)
         for group, times, batches in videos:
             group["times"], group["features"] = times, np.concatenate(batches)
         parts.join(output, "appearance", settings.model_dump())

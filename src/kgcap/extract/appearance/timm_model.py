@@ -25,7 +25,7 @@ from kgcap.errors import KgcapError
 from kgcap.extract.int8 import round_linears
 from kgcap.extract.weights.hub import hub_files
 from kgcap.extract.weights.pretrained import loading, loading_weights, naming
-from kgcap.utils.device import at_precision, best_device
+from kgcap.utils.device import at_precision, device_for
 from kgcap.utils.pixels import normalise
 
 log = logging.getLogger(__name__)
@@ -104,12 +104,11 @@ class _Undrawn(TorchFunctionMode):
 
 class Embedder:
     def __init__(self, settings: Appearance) -> None:
-        self._device, self._projects = best_device(), settings.backend == "clip"
+        self._device, self._projects = device_for(settings.precision), settings.backend == "clip"
         self._precision = settings.precision
         with _Undrawn():
             self._model = create(settings.model, settings.weights, "appearance", self._projects).eval()
         if settings.precision == "int8":
-            self._device = torch.device("cpu")
             with naming(settings.model, "appearance.precision"):
                 round_linears(self._model)
         self._model.to(self._device, memory_format=torch.channels_last)

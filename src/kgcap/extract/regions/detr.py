@@ -25,7 +25,9 @@ def load(settings: Regions) -> Callable[[Sequence[Image.Image]], list[Detections
     from transformers import DetrForObjectDetection
 
     size = {"shortest_edge": settings.short_side, "longest_edge": LONGEST_ASPECT * settings.short_side}
-    prepare, model = load_image_model(DetrForObjectDetection, settings.model, "regions.model", size=size)
+    prepare, model = load_image_model(
+        DetrForObjectDetection, settings.model, "regions.model", settings.precision, size=size
+    )
     # COCO's numbering has gaps, which the checkpoint names N/A.
     classes = {index: label for index, label in model.config.id2label.items() if label != "N/A"}
     names = list(classes.values())

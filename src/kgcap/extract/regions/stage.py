@@ -15,7 +15,8 @@ BATCH = 4
 
 def extract_regions(frames: Path, settings: Regions, output: Path, resume: Resume | None = None) -> None:
     detect = load_backend("regions", settings)
-    threads = 1 if settings.backend == "detectron2" else videos_at_once()  # one frame of it fills a GPU
+    # One frame of Detectron2 fills a GPU.
+    threads = 1 if settings.backend == "detectron2" else videos_at_once(settings.precision)
     shard = Shards([frames], "frames")
     with in_parts(shard, resume) as parts:
         videos = run_on_videos(detect, shard, settings.frames_per_video, BATCH, parts, threads)

@@ -106,7 +106,8 @@ class Sizing:
         if steps := self._plan.steps.get("model" if kind == "predict" else kind):
             names = (name.partition(".") for name in steps[key].backends)
             cost = max(filter(None, (BACKENDS[section][own].cost for section, _, own in names)), default=cost)
-            if kind == "knowledge" and not steps[key].settings["model"]:  # ranked by weight alone
+            is_by_weight = kind == "knowledge" and not steps[key].settings["model"]
+            if is_by_weight or steps[key].settings.get("precision") == "int8":
                 cost = cost._replace(device="cpu")
         batch = self._plan.runs[key].settings.training.batch_size if kind == "model" else 1
         return cost, request(cost, attempt, self._site, self._limits, batch)

@@ -19,7 +19,7 @@ from kgcap.workflow.reruns.unchanged import changed_videos
 
 PROBED = 8  # videos, whose mean length stands for all
 USUAL_SECONDS = 15
-USUAL_SIDE = 320  # of a detector's input. A frame counts by its area beside that
+USUAL_SIDE = 320  # of a detector's input
 # Settings that an amount accounts for, or that change no cost.
 COUNTED = {"seed", "epochs", "schedule", "frames_per_video", "source", "samples", "fold", "split"}
 
@@ -28,6 +28,7 @@ class Amount(NamedTuple):
     kinds: tuple[str, ...]  # names for the work, from the exact settings to the rule alone
     units: float
     videos: int | None = None
+    effort: float = 1  # of a unit, which makes it take longer but no more room
 
 
 class Amounts:
@@ -46,7 +47,8 @@ class Amounts:
         if step and stage in SHARDED and step.backend.rule != "concepts":
             shard = inventory.video_index(step.origin).shards[job.wildcards.shard]
             videos = self._videos(job, len(shard))
-            return Amount(kinds, videos * self._of_video(step, shard), videos)
+            side = step.settings.get("short_side", USUAL_SIDE) if stage == "regions" else USUAL_SIDE
+            return Amount(kinds, videos * self._of_video(step, shard), videos, (side / USUAL_SIDE) ** 2)
         if step and stage == "added_text":
             return Amount(kinds, _captions(self._added(inventory.settings(step)["source"])))
         return Amount(kinds, _captions(inventory.clips))
@@ -69,8 +71,7 @@ class Amounts:
         seconds = self._seconds(tuple(paths[index] for index in evenly(len(paths), PROBED)))
         if frames := step.needs.get("frames"):
             most = step.settings.get("frames_per_video") or float("inf")
-            area = (step.settings.get("short_side", USUAL_SIDE) / USUAL_SIDE) ** 2
-            return min(seconds * frames.settings["fps"], most) * area
+            return min(seconds * frames.settings["fps"], most)
         return seconds
 
     def _of_run(self, rule: str, run: PlannedRun) -> Amount:

@@ -49,11 +49,13 @@ class Rates:
                     rate.core_seconds * (1 if here else self._slowness),
                 )
                 start = min(seconds, START_SECONDS * threads)
-                return Cost(start + (seconds - start) * share, rate.bytes * share, here)
+                return Cost(start + (seconds - start) * share * amount.effort, rate.bytes * share, here)
         return None
 
     def note(self, amount: Amount, core_seconds: float, size: float) -> None:
         """A much smaller job than the one that is known would tell mostly of its start."""
+        start = min(core_seconds, START_SECONDS)
+        core_seconds = start + (core_seconds - start) / amount.effort
         for kind in amount.kinds if amount.units else ():
             if kind not in self._own or 4 * amount.units >= self._own[kind].units:
                 self._own[kind] = Rate(amount.units, core_seconds, size)

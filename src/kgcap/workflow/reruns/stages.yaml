@@ -166,16 +166,16 @@ digests:
   kgcap.evaluation.scoring.stage: 06aaab2273cbd66c
   kgcap.evaluation.systems.result: 85e1b30332f64bf1
   kgcap.evaluation.systems.scoring: b9597c7745938d46
-  kgcap.extract.appearance.dinov2: 7a95a3ef373c7a5f
-  kgcap.extract.appearance.stage: 2e578f4315be7f95
-  kgcap.extract.appearance.timm_model: dd52e0007abc5312
+  kgcap.extract.appearance.dinov2: aec405fcefec3765
+  kgcap.extract.appearance.stage: c3062c2ad860785a
+  kgcap.extract.appearance.timm_model: d3c77fe6c64dfafb
   kgcap.extract.concepts.labels: f00c0d9b34275157
   kgcap.extract.concepts.nltk_tagger: bb98ecde812ed97b
   kgcap.extract.concepts.tagging: 1ba59639b5fa811c
   kgcap.extract.concepts.textblob_tagger: 5cba33ad4117d1ee
   kgcap.extract.concepts.wordpieces: 81be422d9ee9d6d4
-  kgcap.extract.frame_runner: 8e6cab0968841960
-  kgcap.extract.int8: 9d53e67601c871ae
+  kgcap.extract.frame_runner: 4b8d7a96b73895ae
+  kgcap.extract.int8: 152b95e466f53408
   kgcap.extract.motion.bn_inception: c8ea037c2f5e465a
   kgcap.extract.motion.c3d: b598750c4d68b981
   kgcap.extract.motion.clips: 50c2497982e9ec94
@@ -192,15 +192,15 @@ digests:
   kgcap.extract.regions.detectron2_network: 36da9eb979f0de6c
   kgcap.extract.regions.detectron2_pickle: 7cae533b7c8b8619
   kgcap.extract.regions.detectron2_weights: 1b2b296139c1fa8f
-  kgcap.extract.regions.detr: dc3647b4fc3734da
-  kgcap.extract.regions.stage: 4c8cc45d84888f09
+  kgcap.extract.regions.detr: 334e9fb62cf7abe5
+  kgcap.extract.regions.stage: c0f8f550bd1634df
   kgcap.extract.speech.faster_whisper_model: 5506f086c11d086c
   kgcap.extract.speech.masking: 9faab076cfdb03e6
   kgcap.extract.speech.stage: 00724e52f0c92cbd
   kgcap.extract.speech.voice: 4b23446da18ca4f2
   kgcap.extract.speech.whisper_model: 80372b1d687b1b19
   kgcap.extract.speech.whisper_rules: adbb33cf0b409eaa
-  kgcap.extract.weights.image_models: 55d7d5a73f6f05a3
+  kgcap.extract.weights.image_models: 9a290c25305b29de
   kgcap.extract.weights.local: f61f6e5f7dec80c3
   kgcap.extract.weights.pretrained: b14b065f93a449ab
   kgcap.inference.caption: d53c9df8cc0ffae0
@@ -309,7 +309,7 @@ digests:
   kgcap.training.predict: a81ae7bd418d2f69
   kgcap.training.stage: f393debf5d2424c5
   kgcap.training.trainer: 9b3f47c68f1b5315
-  kgcap.utils.device: df3e87caef6e2613
+  kgcap.utils.device: 5cb1c5cc45476946
   kgcap.utils.digests: 7a7bf59bca556abe
   kgcap.utils.pixels: 1228a4849e7a2843
   kgcap.utils.prefetch: 9e4256e29888af93
