@@ -1,9 +1,8 @@
 """From videos to CLIP features and DETR regions in int8, against open_clip and transformers in float32.
 
-Both sides have one core and loaded models, and take the frames of the preset `best`, with DETR at its default
-size. The loop decodes each video once, and has the batch sizes that are quickest for it. Cosines are to
-kgcap's own float32, since the loop's also show what scaling the frames and storing them as JPEG does.
-A region is compared with the one of the same label.
+Both sides have one core and loaded models, and take a frame a second, with DETR at its default size. The loop
+decodes each video once, and gives DETR one frame at a time, which is quickest for it. kgcap stores its frames
+at the best quality. A region is compared with the one of the same label in kgcap's float32.
 """
 
 from collections.abc import Callable, Iterator
@@ -31,7 +30,7 @@ from pairs.memory import published
 from pairs.timing import Result, agreed, compare, race
 
 CLIP, DETR = "vit_base_patch32_clip_224.openai", BACKENDS["regions"]["detr"].model
-SAMPLING, LOOP_BATCH = Frames(fps=1, short_side=224), 16
+SAMPLING, LOOP_BATCH = Frames(fps=1, short_side=224, jpeg_quality=100, full_colour=True), 16
 
 Vectors = dict[tuple, np.ndarray]
 
@@ -99,7 +98,7 @@ def int8() -> Iterator[Result]:
     plain = mean_cosine(found[0], dict(zip(sorted(found[0]), loop.outputs[0], strict=True)))
     shared = len(found[1].keys() & exact[1].keys()) / len(exact[1])
     close = agreed(
-        min(clip, region) >= 0.99 and plain >= 0.95 and shared >= 0.9,
+        min(clip, plain, region) >= 0.99 and shared >= 0.9,
         f"mean cosine {clip:.4f} for CLIP ({plain:.4f} to the loop) and {region:.4f} for regions, "
         f"of which {shared:.0%} keep their label",
     )

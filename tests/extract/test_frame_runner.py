@@ -9,6 +9,7 @@ from made_timm import write_timm
 
 from kgcap.config.schema import Appearance, Frames
 from kgcap.data.media.stage import sample_frames
+from kgcap.data.media.video import SampledVideo
 from kgcap.extract.appearance import stage as appearance
 from kgcap.extract.appearance import timm_model
 from kgcap.extract.appearance.stage import extract_appearance
@@ -61,6 +62,17 @@ def test_pixels_are_those_of_timms_transform_in_each_crop_mode(folder, mode, mon
     levels = (embed.prepare(pictures).cpu() - expected).abs() * 255 * config["std"][0]
     assert levels.max() < 2.1
     assert levels.mean() < 0.05
+
+
+def test_full_colour_at_the_best_quality_keeps_the_decoded_pixels(tmp_path):
+    video, errors = RESOURCES / "demo/videos/coffee_zoom.mp4", []
+    for full_colour in False, True:
+        settings = Frames(jpeg_quality=100, full_colour=full_colour)
+        sample_frames({"v": video}, settings, tmp_path / "f.h5", tmp_path / "s.json")
+        (stored,) = next(frame_batches(Shards([tmp_path / "f.h5"], "frames")["v"], [0], 1))
+        decoded = next(iter(SampledVideo(video, settings.fps, settings.short_side)))
+        errors.append(np.abs(np.asarray(stored, int) - np.asarray(decoded)).max())
+    assert errors[1] <= 4 < errors[0]
 
 
 def test_several_videos_at_once_give_the_same_features(folder, monkeypatch):

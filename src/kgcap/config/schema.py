@@ -88,7 +88,9 @@ class Frames(Section):
     short_side: int = Field(default=320, ge=32, le=4320)
     """Larger frames are scaled down to this many pixels."""
     jpeg_quality: int = Field(default=90, ge=1, le=100)
-    """The quality of the stored frames, which shows slightly in the features."""
+    """The quality of the stored frames. It shows in the features, most of all in CLIP's."""
+    full_colour: bool = False
+    """Store the colour of each pixel, where JPEG usually shares it among four. For appearance and regions."""
 
 
 class Features(Chosen):

@@ -85,7 +85,9 @@ class NewVideo:
             self._sample_needed(frames)
         elif frames:
             video = SampledVideo(path, frames.fps, frames.short_side)
-            append_frames(file, progress(video, "frames"), frames.fps, frames.jpeg_quality)
+            append_frames(
+                file, progress(video, "frames"), frames.fps, frames.jpeg_quality, frames.full_colour
+            )
             self.duration, self._times = video.duration, file["times"][:]
         elif extractors.dense or extractors.new:
             self.duration = self._measure()
@@ -190,7 +192,7 @@ class NewVideo:
                     times.append(time)
                     yield picture
 
-        append_jpegs(self._file, progress(pictures(), "frames"), frames.jpeg_quality)
+        append_jpegs(self._file, progress(pictures(), "frames"), frames.jpeg_quality, frames.full_colour)
         self._times = np.array(times)
 
     def _measure(self) -> float:

@@ -8,16 +8,20 @@ import numpy as np
 from PIL import Image
 
 
-def append_frames(group: h5py.Group, pictures: Iterable[Image.Image], fps: float, quality: int) -> None:
-    append_jpegs(group, pictures, quality)
+def append_frames(
+    group: h5py.Group, pictures: Iterable[Image.Image], fps: float, quality: int, full_colour: bool = False
+) -> None:
+    append_jpegs(group, pictures, quality, full_colour)
     group["times"] = np.arange(len(group["jpeg"])) / fps
 
 
-def append_jpegs(group: h5py.Group, pictures: Iterable[Image.Image], quality: int) -> None:
+def append_jpegs(
+    group: h5py.Group, pictures: Iterable[Image.Image], quality: int, full_colour: bool = False
+) -> None:
     jpeg = group.create_dataset("jpeg", (0,), h5py.vlen_dtype(np.uint8), maxshape=(None,), chunks=(64,))
     for step, picture in enumerate(pictures):
         encoded = BytesIO()
-        picture.save(encoded, "JPEG", quality=quality)
+        picture.save(encoded, "JPEG", quality=quality, subsampling="4:4:4" if full_colour else "4:2:0")
         jpeg.resize((step + 1,))
         jpeg[step] = np.frombuffer(encoded.getbuffer(), np.uint8)
 

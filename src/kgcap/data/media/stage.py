@@ -4,6 +4,7 @@ import logging
 from collections.abc import Mapping
 from pathlib import Path
 
+from kgcap.config.keys import keyed
 from kgcap.config.schema import Frames
 from kgcap.data.media.container import BadVideo
 from kgcap.data.media.video import SampledVideo
@@ -27,10 +28,11 @@ def sample_frames(
             pictures = SampledVideo(videos[video], settings.fps, settings.short_side)
             with parts.group(video) as group:
                 try:
-                    append_frames(group, pictures, settings.fps, settings.jpeg_quality)
+                    append_frames(group, pictures, settings.fps, settings.jpeg_quality, settings.full_colour)
                     group.attrs["duration"] = pictures.duration
                 except BadVideo as error:
                     log.warning("skipping %s: %s", video, error)
                     record_problem(group, error)
-        parts.join(output, "frames", settings.model_dump())
-        write_status(status_file, settings.model_dump(), parts.status())
+        stored = keyed("frames", settings.model_dump())
+        parts.join(output, "frames", stored)
+        write_status(status_file, stored, parts.status())

@@ -122,7 +122,7 @@ digests:
   kgcap.data.media.hdr: d7b1298db5ae1edf
   kgcap.data.media.picture: 46a243a6b665afc0
   kgcap.data.media.skipped: 29255b9a4e739660
-  kgcap.data.media.stage: 9215ee9a8cdaac80
+  kgcap.data.media.stage: dfc9af6dddcc08d5
   kgcap.data.media.streams: 240ae6f62a60a910
   kgcap.data.media.video: 20b388fcf1787f98
   kgcap.data.stored_clips: ad5589b7372d4090
@@ -206,7 +206,7 @@ digests:
   kgcap.inference.caption: d53c9df8cc0ffae0
   kgcap.inference.extractors: 9e4e713a96f69ffd
   kgcap.inference.folder: 23350cafe78499d1
-  kgcap.inference.new_video: 4e1b187c7429512e
+  kgcap.inference.new_video: 7cc3803bbc08e032
   kgcap.inference.parsers: 27a7630b4ab0b702
   kgcap.inference.probe: 09d9a745db84e185
   kgcap.inference.reader: 132aa9b63979ea0b
@@ -277,7 +277,7 @@ digests:
   kgcap.store.clips: 1b0b8859de839257
   kgcap.store.concepts: 05d0924944b9ad16
   kgcap.store.files: a6dffb62e0376a32
-  kgcap.store.frames: 2258ac66065ab407
+  kgcap.store.frames: 212ca5550dc0b877
   kgcap.store.graphs: 87a19411d838ae4b
   kgcap.store.knowledge: 066ec495eec107a6
   kgcap.store.memory: d71f7af9104baffa
