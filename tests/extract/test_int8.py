@@ -50,6 +50,13 @@ def test_a_convolution_takes_over_its_norm(channels, stride, most):
         assert (rounded(picture) - exact(picture)).norm() < most * exact(picture).norm()
 
 
+def test_the_largest_filters_and_pictures_do_not_overflow():
+    exact, picture = block(128), torch.ones(1, 128, 5, 5)
+    exact[0].weight.fill_(1)
+    round_convolutions(rounded := copy.deepcopy(exact))
+    assert torch.allclose(rounded(picture), exact(picture), rtol=1e-4)
+
+
 def test_a_negative_input_is_refused_and_not_wrapped_round():
     round_convolutions(rounded := block(128))
     with pytest.raises(KgcapError, match=r"regions\.precision"):

@@ -12,8 +12,9 @@ from torch import Tensor, nn
 
 from kgcap.errors import KgcapError
 
-LARGEST_WEIGHT = 63  # without VNNI, a processor adds two products in 16 bits, which more would overflow
-LARGEST_INPUT = 255
+# Without VNNI, a processor adds two products in 16 bits. So either weights or inputs must give up a bit.
+LARGEST_WEIGHT, LARGEST_TOKEN = 63, 255
+LARGEST_FILTER, LARGEST_PICTURE = 127, 127
 FEWEST_CHANNELS = 128  # narrower convolutions come first, and rounding them changes the most
 LEAST_STEP = 1e-12  # for values that are all the same
 NORM_EPSILON = 1e-5  # of DETR's frozen batch norms
@@ -43,10 +44,10 @@ def round_convolutions(network: nn.Module) -> None:
                     vars(layer)["forward"] = _Convolution(layer)
 
 
-def _rounded(weight: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+def _rounded(weight: Tensor, largest: int) -> tuple[Tensor, Tensor, Tensor]:
     """The integers, and each output's step and zero."""
     rows = weight.flatten(1).float()
-    steps = (rows.abs().amax(dim=1) / LARGEST_WEIGHT).clamp(min=LEAST_STEP)
+    steps = (rows.abs().amax(dim=1) / largest).clamp(min=LEAST_STEP)
     integers = (rows / steps[:, None]).round().to(torch.int8)
     return integers.reshape(weight.shape), steps, torch.zeros(len(rows), dtype=torch.int64)
 
@@ -57,7 +58,7 @@ def _bytes(values: Tensor) -> Tensor:
 
 class _Linear:
     def __init__(self, layer: nn.Linear) -> None:
-        integers, steps, zeros = _rounded(layer.weight)
+        integers, steps, zeros = _rounded(layer.weight, LARGEST_WEIGHT)
         self._weights = torch.ops.onednn.qlinear_prepack(integers, None), steps, zeros
         bias = torch.zeros_like(steps) if layer.bias is None else layer.bias
         self._offsets = torch.stack([integers.sum(dim=1) * steps, bias])
@@ -65,7 +66,7 @@ class _Linear:
     def __call__(self, tokens: Tensor) -> Tensor:
         rows = tokens.reshape(-1, tokens.shape[-1])
         least = rows.amin(dim=1, keepdim=True)
-        step = ((rows.amax(dim=1, keepdim=True) - least) / LARGEST_INPUT).clamp_(min=LEAST_STEP)
+        step = ((rows.amax(dim=1, keepdim=True) - least) / LARGEST_TOKEN).clamp_(min=LEAST_STEP)
         integers = _bytes((rows - least).div_(step).add_(0.5))
         products = torch.ops.onednn.qlinear_pointwise(integers, 1.0, 0, *self._weights, None, *TO_FLOATS)
         products.mul_(step).addmm_(torch.cat([least, torch.ones_like(least)], dim=1), self._offsets)
@@ -74,7 +75,7 @@ class _Linear:
 
 class _Convolution:
     def __init__(self, layer: Any) -> None:
-        integers, steps, zeros = _rounded(layer.weight)
+        integers, steps, zeros = _rounded(layer.weight, LARGEST_FILTER)
         self._shape = layer.stride, layer.padding, layer.dilation, layer.groups
         packed = torch.ops.onednn.qconv_prepack(integers, steps, 1.0, 0, *self._shape, None)
         self._weights = packed, steps, zeros, layer.bias.detach()
@@ -84,6 +85,6 @@ class _Convolution:
         least, most = picture.movedim(1, -1).aminmax()
         if least < 0:
             raise KgcapError("int8 needs a detector on a ResNet with ReLUs. Change `regions.precision`.")
-        step = max(float(most) / LARGEST_INPUT, LEAST_STEP)
+        step = max(float(most) / LARGEST_PICTURE, LEAST_STEP)
         integers = _bytes(torch.add(torch.tensor(0.5), picture, alpha=1 / step))
         return torch.ops.onednn.qconv_pointwise(integers, step, 0, *self._weights, *self._shape, *TO_FLOATS)
