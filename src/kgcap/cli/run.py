@@ -6,7 +6,7 @@ import sys
 from argparse import Namespace
 from pathlib import Path
 from tempfile import TemporaryFile
-from typing import Any
+from typing import Any, NoReturn
 
 from kgcap.errors import TOLD, KgcapError, explain_system_error
 from kgcap.utils.home import SNAKEFILE
@@ -39,7 +39,7 @@ def run(arguments: Namespace) -> int:
     words = ["--cores", "all", "--snakefile", str(SNAKEFILE), *arguments.passed]
     if details := DETAILS in words:
         words.remove(DETAILS)
-    asked = cli.parse_args(words)[1]
+    parser, asked = cli.parse_args(words)
     read_config_files([Path(path) for path in asked.configfile or []])
     _check_cache()
     plainly, display = Plainly(asked.dryrun), Display()
@@ -49,7 +49,7 @@ def run(arguments: Namespace) -> int:
         logger.addFilter(display)
         logging.raiseExceptions = False
     try:
-        cli.main(words)
+        _execute(parser, asked)
     except SystemExit as ending:
         display.close()
         if isinstance(ending.code, str):
@@ -61,7 +61,18 @@ def run(arguments: Namespace) -> int:
         display.close()
         logger.removeFilter(plainly)
         logger.removeFilter(display)
-    return 0
+
+
+def _execute(parser: Any, asked: Namespace) -> NoReturn:
+    """As Snakemake's `main`, which would parse the words again."""
+    from snakemake.cli import args_to_api
+    from snakemake.exceptions import print_exception
+
+    try:
+        sys.exit(not args_to_api(asked, parser))
+    except Exception as error:
+        print_exception(error)
+        sys.exit(1)
 
 
 def _check_cache() -> None:

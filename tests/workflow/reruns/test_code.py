@@ -65,3 +65,20 @@ def test_no_stage_code_escapes_the_digests():
         name for name in modules - set(reached) if "__" not in name and not name.startswith(outside_jobs)
     }
     assert missed == code.IGNORED - {"kgcap.workflow.jobs"}
+
+
+def test_the_cache_of_parsed_code_goes_by_content_and_survives_damage(tmp_path, monkeypatch):
+    def in_new_process():
+        code._parse_once.cache_clear()
+        code._known.cache_clear()
+        return code._parse(script)
+
+    monkeypatch.setattr(code, "CACHE", tmp_path / "cache.txt")
+    (script := tmp_path / "script.py").write_text("import one")
+    first, noted = in_new_process(), code.CACHE.read_text()
+    assert (in_new_process(), code.CACHE.read_text()) == (first, noted)
+    code.CACHE.write_text(noted[:-4])
+    assert in_new_process() == first
+    script.write_text("import two")
+    second = in_new_process()
+    assert second[0] != first[0] and second[1] == ("two",)

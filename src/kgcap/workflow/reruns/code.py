@@ -5,7 +5,11 @@ count.
 """
 
 import ast
+import hashlib
+import json
+import os
 from collections.abc import Iterable
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -15,6 +19,8 @@ from kgcap.renamed import RENAMED
 from kgcap.utils.digests import digest, file_digest, file_stamp
 
 SOURCE = Path(__file__).parents[3]
+CACHE = Path(".snakemake/parsed_code.txt")  # by content. It saves time only
+_OWN_CODE = file_digest(Path(__file__))
 
 # These cannot change a result. Settings and the chosen back end count by value instead, and a project keeps
 # the revision of each model.
@@ -72,6 +78,29 @@ def _parse(path: Path) -> tuple[str, tuple[str, ...]]:
 
 @cache
 def _parse_once(path: Path, stamp: str) -> tuple[str, tuple[str, ...]]:
+    source = path.read_bytes()
+    key = hashlib.sha256(
+        repr([_OWN_CODE, os.path.relpath(path, SOURCE), _is_spec(path), source]).encode()
+    ).hexdigest()
+    if key not in (known := _known()):
+        known[key] = _analyse(path, source)
+        with suppress(OSError), CACHE.open("a") as file:
+            file.write(f"\n{json.dumps([key, *known[key]])}")
+    return known[key]
+
+
+@cache
+def _known() -> dict[str, tuple[str, tuple[str, ...]]]:
+    known = {}
+    with suppress(OSError):
+        for line in CACHE.read_bytes().splitlines():
+            with suppress(ValueError, TypeError):  # cut short by a kill
+                key, own, imports = json.loads(line)
+                known[key] = own, tuple(imports)
+    return known
+
+
+def _analyse(path: Path, source: bytes) -> tuple[str, tuple[str, ...]]:
     imports: list[str] = []
 
     def plain(node: Any) -> Any:
@@ -93,10 +122,14 @@ def _parse_once(path: Path, stamp: str) -> tuple[str, tuple[str, ...]]:
         fields = {name: plain(part) for name, part in ast.iter_fields(node) if part not in (None, [])}
         return [type(node).__name__, fields]
 
-    tree = ast.parse(path.read_bytes(), path)
-    if path in map(module_path, SPECS.values()):
+    tree = ast.parse(source, path)
+    if _is_spec(path):
         _drop_declarations(tree)
     return digest(plain(tree)), tuple(imports)
+
+
+def _is_spec(path: Path) -> bool:
+    return path in map(module_path, SPECS.values())
 
 
 def _drop_declarations(spec: ast.Module) -> None:
