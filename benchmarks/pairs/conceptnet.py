@@ -11,6 +11,7 @@ import zlib
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from kgcap.config.schema import GeneralGraph
 from kgcap.knowledge.general import export_general_graph
 from kgcap.store.clips import Clip, write_clips
 from kgcap.store.files import replacing
@@ -75,8 +76,9 @@ def export() -> Iterator[Result]:
     if not (folder / "checksum.txt").exists():
         in_new_process(write_inputs, folder)
     dump, graph = folder / "assertions.csv.gz", folder / "graph.parquet"
+    settings = GeneralGraph(source=str(dump), keywords="all")
     ours, baseline = race(
-        lambda _: in_new_process(export_general_graph, dump, folder / "clips.parquet", [], graph),
+        lambda _: in_new_process(export_general_graph, settings, folder / "clips.parquet", [], graph),
         lambda _: int(subprocess.check_output(["sh", "-c", 'zcat "$0" | wc -l', dump])),
     )
     lines, edges = baseline.outputs[0], read_graph(graph).to_pydict()

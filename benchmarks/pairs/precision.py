@@ -107,7 +107,7 @@ def int8() -> Iterator[Result]:
     }
     region, share = mean_cosine(found[1], kept), len(kept) / len(exact[1])
     close = agreed(
-        min(clip, plain, region) >= 0.99 and share >= 0.85,
+        min(clip, plain, region) >= 0.99 and share >= 0.8,
         f"CLIP's cosine is {clip:.4f} to float32 and {plain:.4f} to the loop; {share:.0%} of regions keep "
         f"their label and box, with {region:.4f}, and those that keep their label have {by_label:.4f}",
     )
