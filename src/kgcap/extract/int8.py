@@ -18,7 +18,8 @@ LARGEST_FILTER, LARGEST_PICTURE = 127, 127
 FEWEST_CHANNELS = 128  # narrower convolutions come first, and rounding them changes the most
 LEAST_STEP = 1e-12  # for values that are all the same
 NORM_EPSILON = 1e-5  # of DETR's frozen batch norms
-TO_FLOATS = 1.0, 0, torch.float32, "none", [], ""  # the output's scale, zero and type, and no activation
+# The output's scale, zero and type, and no activation.
+TO_FLOATS: tuple[Any, ...] = 1.0, 0, torch.float32, "none", [], ""
 
 
 @torch.no_grad()
@@ -30,7 +31,7 @@ def round_linears(network: nn.Module) -> None:
 
 
 @torch.no_grad()
-def round_convolutions(network: nn.Module) -> None:
+def round_convolutions(network: Any) -> None:
     """Of a ResNet in DETR. Each takes over the frozen norm after it."""
     for block in network.modules():
         for layer, norm in pairwise(block.children()):
