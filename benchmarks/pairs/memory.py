@@ -20,7 +20,6 @@ from kgcap.extract.weights.pretrained import model_folder
 from kgcap.inference.extractors import Extractors
 from kgcap.inference.folder import Folder
 from kgcap.knowledge import clip_text
-from kgcap.knowledge.memory import Recaller
 from kgcap.store.memory import read_bank
 from pairs.inputs import best
 from pairs.timing import ROUNDS, Result, agreed, compare, race
@@ -50,11 +49,11 @@ def captions() -> Iterator[Result]:
         batches = open_clip.tokenize(samples[turn]).split(BATCH)
         return torch.cat([network.encode_text(batch, normalize=True) for batch in batches]).numpy()
 
-    def sort_all(recaller: Recaller) -> np.ndarray:
-        return np.argsort(-unit(queries - bank.usual) @ recaller._places.T, kind="stable")[:, :NEAREST]
+    def sort_all(_: int) -> np.ndarray:
+        return np.argsort(-unit(queries - bank.usual) @ recall._places.T, kind="stable")[:, :NEAREST]
 
     ours, theirs, found, rows = race(
-        lambda turn: embed(samples[turn]), plainly, lambda _: recall(queries), lambda _: sort_all(recall)
+        lambda turn: embed(samples[turn]), plainly, lambda _: recall(queries), sort_all
     )
     vectors = unit(np.vstack(ours.outputs).astype(np.float32)), np.vstack(theirs.outputs)
     cosine = np.multiply(*vectors).sum(axis=1).min()

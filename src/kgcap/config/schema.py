@@ -114,7 +114,7 @@ class Appearance(Features, Pretrained):
     """Use at most this many evenly spaced frames. Refused if clips have times."""
     precision: Precision = "float32"
     """`bfloat16` is faster only on processors that support it. `int8` is ours, for `clip` and `dinov2`. It
-    is faster on any x86 processor, and uses no GPU."""
+    runs on an x86 processor, and uses no GPU."""
 
     @model_validator(mode="after")
     def _can_be_rounded(self) -> Self:

@@ -12,6 +12,7 @@ from PIL import Image
 from kgcap.store.arrays import Shards
 from kgcap.store.frames import frame_batches
 from kgcap.store.parts import Parts
+from kgcap.utils.device import device_for
 from kgcap.utils.prefetch import prefetch
 from kgcap.utils.progress import progress
 from kgcap.utils.spacing import evenly
@@ -19,7 +20,7 @@ from kgcap.utils.spacing import evenly
 
 def videos_at_once(precision: str) -> int:
     """One thread cannot decode and scale pictures as fast as a GPU takes them. A CPU has none to spare."""
-    return torch.get_num_threads() if torch.cuda.is_available() and precision != "int8" else 1
+    return torch.get_num_threads() if device_for(precision).type == "cuda" else 1
 
 
 def run_on_videos(

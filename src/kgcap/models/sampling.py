@@ -41,9 +41,9 @@ def sample(
         forbid_marks(scores, marks, step + 1)
         if not step:
             noises = _noises(settings.seed, count, scores.shape[-1], max_words)
-        # The Gumbel-max trick: the best noisy score is a draw from the softmax.
         clip, draw = going.nonzero(as_tuple=True)
         own = scores[clip, reached[clip, draw]]
+        # The Gumbel-max trick: the best noisy score is a draw from the softmax.
         chosen = next(noises).to(device)[draw].mul_(-settings.temperature).add_(own).argmax(dim=-1)
         totals[clip, draw] += own.gather(-1, chosen[:, None])[:, 0]
         drawn[clip, draw, step], going[clip, draw] = chosen, chosen != marks.end

@@ -5,7 +5,6 @@ count.
 """
 
 import ast
-import hashlib
 import json
 import os
 from collections.abc import Iterable
@@ -79,9 +78,7 @@ def _parse(path: Path) -> tuple[str, tuple[str, ...]]:
 @cache
 def _parse_once(path: Path, stamp: str) -> tuple[str, tuple[str, ...]]:
     source = path.read_bytes()
-    key = hashlib.sha256(
-        repr([_OWN_CODE, os.path.relpath(path, SOURCE), _is_spec(path), source]).encode()
-    ).hexdigest()
+    key = digest([_OWN_CODE, os.path.relpath(path, SOURCE), _is_spec(path), source.hex()])
     if key not in (known := _known()):
         known[key] = _analyse(path, source)
         with suppress(OSError), CACHE.open("a") as file:

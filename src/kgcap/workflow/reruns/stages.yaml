@@ -174,7 +174,7 @@ digests:
   kgcap.extract.concepts.tagging: 1ba59639b5fa811c
   kgcap.extract.concepts.textblob_tagger: 5cba33ad4117d1ee
   kgcap.extract.concepts.wordpieces: 81be422d9ee9d6d4
-  kgcap.extract.frame_runner: 4b8d7a96b73895ae
+  kgcap.extract.frame_runner: 39c99b2d840120c5
   kgcap.extract.int8: d0613cdab7bb0fc4
   kgcap.extract.motion.bn_inception: c8ea037c2f5e465a
   kgcap.extract.motion.c3d: b598750c4d68b981
